@@ -1,0 +1,113 @@
+"""The `dosa` command. A command's module is imported only when it runs, so that `--help` is quick."""
+
+import sys
+from importlib import import_module
+from typing import Annotated, Literal
+
+import typer
+
+cli = typer.Typer(
+    help="DB Dosa: names the root cause on PostgreSQL and MySQL.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+
+
+def _run(command: str, **options: object) -> None:
+    """Run `dosa_bot.commands.<command>.run(settings, **options)`, whose result is the exit status."""
+    import asyncio
+    import logging
+
+    from dosa_bot.errors import DosaError, Unexpected
+    from dosa_bot.settings import load_settings
+
+    is_debugging = False
+    try:
+        settings = load_settings()
+        is_debugging = settings.dosa_log_level == "DEBUG"
+        # A service's stderr is its log. Elsewhere a person reads it, and gets no tracebacks unasked.
+        keeps_log = is_debugging or command in ("serve", "mcp")
+        logging.basicConfig(
+            level=logging.WARNING if keeps_log else logging.CRITICAL,
+            format="%(asctime)s %(levelname)s %(name)s: %(message)s",
+        )
+        if keeps_log:
+            # Ours only: the libraries' debug lines hold tokens and whole requests.
+            logging.getLogger("dosa_bot").setLevel(settings.dosa_log_level)
+        status = asyncio.run(import_module(f"dosa_bot.commands.{command}").run(settings, **options))
+    except DosaError as error:
+        sys.exit(f"dosa: {error}")
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit(130)
+    except BrokenPipeError:
+        raise  # Typer ends quietly, as `dosa ask --json | head` expects.
+    except Exception:
+        if is_debugging:
+            raise
+        sys.exit(f"dosa: {Unexpected()} DOSA_LOG_LEVEL=DEBUG prints it here.")
+    sys.exit(status)
+
+
+@cli.command()
+def ask(
+    text: Annotated[list[str], typer.Argument(help="A question, or a command such as `locks order-prd`.")],
+    json: Annotated[bool, typer.Option("--json", help="Print the events, one a line.")] = False,
+) -> None:
+    """Ask one question."""
+    _run("ask", text=" ".join(text), as_json=json)
+
+
+@cli.command()
+def chat() -> None:
+    """Ask questions that build on each other."""
+    _run("chat")
+
+
+@cli.command()
+def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 3000, host: Host = "127.0.0.1") -> None:
+    """Run the Slack bot and its workers."""
+    _run("serve", host=host, port=port)
+
+
+@cli.command()
+def mcp(
+    server: Literal["perf"],
+    http: Annotated[
+        int | None, typer.Option(metavar="PORT", min=1, max=65535, help="Serve HTTP instead of stdio.")
+    ] = None,
+    host: Host = "127.0.0.1",
+) -> None:
+    """Run one MCP server alone, for any MCP client."""
+    _run("mcp", name=server, host=host, port=http)
+
+
+@cli.command()
+def init() -> None:
+    """Write a first dosa.yaml, .env and Slack app manifest."""
+    _run("init")
+
+
+@cli.command()
+def doctor() -> None:
+    """Check every connection, privilege and extension, and print the fixes."""
+    _run("doctor")
+
+
+@cli.command()
+def grants(server: str) -> None:
+    """Print the SQL that gives Dosa's account the least it needs."""
+    _run("grants", server=server)
+
+
+@cli.command()
+def demo() -> None:
+    """Stage a lock chain on a throw-away PostgreSQL and ask about it."""
+    _run("demo")
+
+
+def main() -> None:
+    cli()

@@ -1,0 +1,1 @@
+"""The demo: a throw-away PostgreSQL with a real incident on it."""

@@ -1,0 +1,134 @@
+"""An answer is a stream of these events, which each front end draws in its own way.
+
+Their text is already in the asker's language. It is plain text and may be anything that a database held,
+so a front end escapes it. Only `Text` is Markdown.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
+
+from dosa_bot.language import Language
+
+Severity = Literal["critical", "warning", "info"]
+Intent = Literal["diagnose", "look_up", "act", "data", "unclear"]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Window(_Frozen):
+    start: AwareDatetime
+    end: AwareDatetime
+
+
+class Route(_Frozen):
+    type: Literal["route"] = "route"
+    servers: list[str]
+    window: Window | None = None  # None means now
+    intent: Intent
+    language: Language
+
+
+class Progress(_Frozen):
+    type: Literal["progress"] = "progress"
+    step: str
+
+
+class Finding(_Frozen):
+    type: Literal["finding"] = "finding"
+    server: str
+    kind: str
+    severity: Severity
+    culprit: str
+    summary: str
+    evidence: list[str]
+    next_step: str
+    command: str | None = None  # The SQL of the next step, for a person to run
+    risk: str | None = None
+
+
+class Gap(_Frozen):
+    """What could not be checked, why, and how to mend that."""
+
+    type: Literal["gap"] = "gap"
+    server: str | None = None
+    what: str
+    why: str
+    fix: str | None = None
+
+
+class Checked(_Frozen):
+    """Ends one server's diagnosis: whether it answered, and what was seen there."""
+
+    type: Literal["checked"] = "checked"
+    server: str
+    answered: bool
+    summary: str
+
+
+class Text(_Frozen):
+    """The next piece of the answer's prose."""
+
+    type: Literal["text"] = "text"
+    text: str
+    # Characters to take off the end of the prose first: a stream that broke is written again.
+    retract: int = 0
+
+
+class Sql(_Frozen):
+    type: Literal["sql"] = "sql"
+    server: str
+    sql: str
+
+
+class Table(_Frozen):
+    type: Literal["table"] = "table"
+    title: str
+    columns: list[str]
+    rows: list[list[str | None]]  # Values as the server wrote them; None is NULL
+    notice: str | None = None  # Says so when rows were left out
+
+
+class Series(_Frozen):
+    name: str
+    points: list[tuple[AwareDatetime, float]]
+
+
+class Chart(_Frozen):
+    type: Literal["chart"] = "chart"
+    title: str
+    unit: str
+    series: list[Series]
+
+
+class Clarify(_Frozen):
+    type: Literal["clarify"] = "clarify"
+    question: str
+    options: list[str] = []
+
+
+class Error(_Frozen):
+    type: Literal["error"] = "error"
+    message: str
+    next_step: str | None = None
+
+
+class Done(_Frozen):
+    """Ends every answer, whatever went wrong."""
+
+    type: Literal["done"] = "done"
+    model_calls: int = 0
+    input_tokens: int = 0  # The whole prompt, cached or not
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+    seconds: float = 0.0
+
+
+Event = Annotated[
+    Route | Progress | Finding | Gap | Checked | Text | Sql | Table | Chart | Clarify | Error | Done,
+    Field(discriminator="type"),
+]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)

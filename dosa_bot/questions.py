@@ -1,0 +1,46 @@
+"""What a front end hands to the assistant."""
+
+from collections.abc import AsyncGenerator
+from typing import Literal, Protocol
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from dosa_bot.events import Event
+
+
+class Asker(BaseModel):
+    """Who asks, and where the answer will be read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    via: Literal["slack", "terminal"]
+    user: str
+    channel: str | None = None  # A Slack channel's id; a direct message has one too
+    is_guest: bool = False  # Also a member of another organisation
+    is_shared_channel: bool = False
+
+
+class Post(BaseModel):
+    """Someone's message further up the thread."""
+
+    model_config = ConfigDict(frozen=True)
+
+    author: str
+    at: AwareDatetime
+    text: str
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    text: str  # As the person meant it: no Slack markup, no mention of Dosa
+    asker: Asker
+    thread: str | None = None  # The key of the context to continue; None keeps none
+    is_command: bool = False  # Typed after `/dosa`
+    above: list[Post] = []  # Oldest first, without Dosa's own posts
+
+
+class Answerer(Protocol):
+    def answer(self, question: Question) -> AsyncGenerator[Event, None]:
+        """Yield the answer's events. It never raises, and its last event is `Done`."""
+        ...

@@ -1,0 +1,1 @@
+"""The MCP servers. Each also runs alone, through `dosa mcp`."""

@@ -1,0 +1,1 @@
+"""DB Perf: reports, guarded SQL and diagnosis on PostgreSQL and MySQL."""

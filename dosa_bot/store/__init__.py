@@ -1,0 +1,1 @@
+"""What Dosa keeps in Redis."""
