@@ -1,0 +1,87 @@
+"""Lengths of time: `2h`, `1h30m`, `half an hour`, `90분`, `한 시간 반`, `이틀`."""
+
+import re
+from datetime import timedelta
+
+from dosa_bot.when.tokens import Length
+
+NATIVE_NUMBERS = {
+    word: number
+    for number, word in enumerate(
+        ["한", "두", "세", "네", "다섯", "여섯", "일곱", "여덟", "아홉", "열", "열한", "열두"], start=1
+    )
+}
+NATIVE = "|".join(sorted(NATIVE_NUMBERS, key=len, reverse=True))
+# A short Korean word ends at a space or a particle: 전 is not 전체, nor 반 반영.
+WORD_END = r"(?=[^가-힣]|$|[에은는이을를의도만쯤경께엔요인였간치째씩정동]|부터|까지|으로|보다|[전후뒤더넘반])"
+
+_ENGLISH = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_NUMBERS: dict[str, float] = {
+    **NATIVE_NUMBERS,
+    **{word: number for number, word in enumerate(_ENGLISH, start=1)},
+    **{"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "forty five": 45, "sixty": 60, "ninety": 90},
+    **{"a": 1, "an": 1, "another": 1, "half a": 0.5, "half an": 0.5, "a half": 0.5, "half": 0.5, "반": 0.5},
+    **{
+        "오": 5,
+        "십": 10,
+        "십오": 15,
+        "이십": 20,
+        "삼십": 30,
+        "사십": 40,
+        "오십": 50,
+        "일": 1,
+        "이": 2,
+        "삼": 3,
+    },
+}
+_DAY_COUNTS = {"하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "열흘": 10, "보름": 15}
+_UNITS = {
+    "seconds?|secs?|s|초": timedelta(seconds=1),
+    "minutes?|mins?|m|분": timedelta(minutes=1),
+    "hours?|hrs?|h|시간": timedelta(hours=1),
+    "days?|d|일": timedelta(days=1),
+    "weeks?|wks?|w|주일|주": timedelta(days=7),
+    "months?|mo|개월|달": timedelta(days=30),
+    "years?|yrs?|y|년": timedelta(days=365),
+}
+_UNIT_WORDS = "(?:second|sec|minute|min|hour|hr|day|week|wk|month|year|yr)s?"
+_ENGLISH_COUNT = "|".join(sorted((each for each in _NUMBERS if each.isascii()), key=len, reverse=True))
+_DIGITS = r"[0-9]{1,6}(?:\.[0-9]{1,3})?"
+_ONE = (
+    rf"(?:{_DIGITS}(?: (?:more|extra))?[ -]?{_UNIT_WORDS}|{_DIGITS} ?(?:mo|[smhdwy])"
+    rf"|(?:{_ENGLISH_COUNT})(?: more| extra)?[ -]{_UNIT_WORDS})(?![a-z_])(?: and a half(?! [a-z]*(?:hour|day)))?"
+    rf"|(?:{_DIGITS} ?(?:시간|개월)|(?:{NATIVE}|반) ?시간)(?: ?반{WORD_END})?"
+    rf"|(?:{_DIGITS} ?(?:초|분|주일|주|달)|{_DIGITS}[일년]|(?:{NATIVE}) ?[달주]|[일이삼] ?주일"
+    rf"|(?:[이삼사오]?십|십?오) ?분|일 ?년){WORD_END}"
+    rf"|{'|'.join(_DAY_COUNTS)}"
+)
+LENGTH = rf"(?:{_ONE})(?:(?: ?| and )(?:{_ONE})){{0,3}}(?![0-9]| rows)"
+
+_EACH = re.compile(_ONE)
+_COUNT_AND_UNIT = re.compile(
+    rf"(.+?)(?: more| extra)?[ -]?(?:{'|'.join(f'({unit})' for unit in _UNITS)})( ?반| and a half)?"
+)
+
+
+def read_length(text: str) -> Length:
+    """Takes what `LENGTH` matched."""
+    elapsed, grain = timedelta(), timedelta.max
+    for piece in _EACH.findall(text):
+        count, unit = _count_and_unit(piece)
+        if unit >= grain:
+            raise ValueError("two lengths side by side are not their sum")
+        elapsed, grain = elapsed + count * unit, unit
+    if not elapsed:
+        raise ValueError("no time at all")
+    return Length(elapsed, grain)
+
+
+def _count_and_unit(piece: str) -> tuple[float, timedelta]:
+    if piece in _DAY_COUNTS:
+        return _DAY_COUNTS[piece], timedelta(days=1)
+    match = _COUNT_AND_UNIT.fullmatch(piece)
+    if match is None:
+        raise ValueError("no unit")
+    count, *units, half = match.groups()
+    unit = next(length for said, length in zip(units, _UNITS.values(), strict=True) if said)
+    return (_NUMBERS.get(count) or float(count)) + (0.5 if half else 0), unit

@@ -1,0 +1,247 @@
+"""Every word of the time grammar, and the scanner that cuts a text into them.
+
+The first rule that matches wins. A word that no rule knows is passed over whole, which keeps `02` in
+`order-prd-02` and `99` in `p99` from being read.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from dosa_bot.when import days
+from dosa_bot.when.days import Days
+from dosa_bot.when.lengths import LENGTH, NATIVE, NATIVE_NUMBERS, WORD_END, read_length
+from dosa_bot.when.tokens import Clock, Kind, Length, Part, Token, Value
+
+Reader = Callable[[re.Match[str]], Value | tuple[Value, ...]]
+
+NIGHT = Part(18, 30, range(18, 30))
+_DAWN = Part(0, 6, range(9))
+_PARTS = {
+    "새벽|dawn|early morning": _DAWN,
+    "아침": Part(6, 10, range(4, 12)),
+    "오전|morning": Part(0, 12, range(12)),
+    "점심(?: ?시간|때)?|lunch(?: ?time)?": Part(11, 14, range(11, 15)),
+    "낮(?![은아게다고추춰았음지네을])": Part(9, 18, range(8, 19)),
+    "오후|afternoon": Part(12, 18, range(12, 24)),
+    "저녁|evening": Part(17, 22, range(16, 25)),
+    f"밤(?:새|사이|중)?{WORD_END}|야간|night": NIGHT,
+}
+_RELATIVE_DAYS = {
+    "그끄저께|그끄제": -3,
+    "그저께|그제|(?:the )?day before yesterday": -2,
+    "내일 ?모레|모레|(?:the )?day after tomorrow": 2,
+    "어제|어저께|작일|yesterday(?:'s)?|yday": -1,
+    "오늘|금일|today(?:'s)?": 0,
+    "내일|명일|낼(?= ?(?:[0-9]|새벽|아침|오전|오후|저녁|밤|까지))|tomorrow(?:'s)?|tmrw?": 1,
+}
+_SHIFTS = {"지지난": -2, "저저번": -2, "지난": -1, "저번": -1, "last": -1, "previous": -1, "작년": -1}
+_SHIFTS |= {"이번": 0, "this": 0, "올해": 0, "금년": 0, "다음": 1, "담": 1, "next": 1, "내년": 1}
+_SHIFT = "(지지난|저저번|지난|저번|이번|다음|담|last|previous|this|next)"
+_WEEKDAY = "([월화수목금토일](?=요일)|mon|tue|wed|thu|fri|sat|sun)(?:요일|(?:s|nes|rs|ur)?day|s|rs?)?"
+_WEEKDAYS = ["월mon", "화tue", "수wed", "목thu", "금fri", "토sat", "일sun"]
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"({'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
+_ZONES = {
+    "kst|한국 ?시간(?:으로)?": "Asia/Seoul",
+    "jst": "Asia/Tokyo",
+    "sgt": "Asia/Singapore",
+    "p[sd]?t": "America/Los_Angeles",
+    "e[sd]?t": "America/New_York",
+    "ces?t": "Europe/Berlin",
+}
+_MERIDIEM = r" ?([ap])(?:m|\.m\.?)"
+_NTH = "([0-9]{1,2})(?:st|nd|rd|th)"
+_DATE = "([0-9]{4})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{1,2})"
+_HH_MM = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]{1,9})?)?"
+_OFFSET = "([+-])([0-9]{1,2})(?::?([0-9]{2}))?(?![:0-9])"
+_THRESHOLD = "넘|이상|초과|미만|이하|걸[리린려렸]|짜리|간격|단위"
+_TIME_OF_DAY = "새벽|아침|오전|낮|오후|저녁|밤|자정|정오|[0-9]{1,2}(?:시(?!간)|:)"
+_VAGUE = (
+    "엊그제|며칠|몇 ?(?:분|시간|일|주|달|개월) ?(?:전|동안|간|만)|얼마 ?전|예전|저번에?|지난번|그날|그 ?전날|전날|다음 ?날|익일"
+    "|(?:한두|두세|두어|서너) ?(?:시간|달|주)|반나절|[월연주][초]|[월연]말|[초중하]순|[0-9]분기|[상하]반기|재작년"
+    "|추석|설날|연휴|크리스마스|[출퇴]근 ?(?:시간|때|길|전|후)|이따가?|나중에|당분간|무기한"
+    "|(?:a )?(?:few|couple(?: of)?|several) (?:min(?:ute)?|hour|day|week|month)s|a while (?:ago|back)"
+    "|the other (?:day|night)|that (?:day|night)|(?:last|this) quarter|quarter (?:past|to)|fortnight"
+    "|(?:end|start|beginning|middle) of(?= (?:the |last |this |next )?(?:day|week|month|year))|eod|eow"
+    "|christmas|xmas|thanksgiving|black friday|new year'?s|forever|indefinitely|further notice"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    kinds: str
+    pattern: re.Pattern[str]
+    read: Reader | None
+    is_weak: bool
+
+
+def _rule(kinds: str, pattern: str, read: Reader | None = None, *, weak: bool = False) -> _Rule:
+    # An English word ends where a name could not go on: `today` is not in `today-db` or `today_sales`.
+    ending = r"(?:(?<![a-z0-9])|(?![a-z0-9_(]|[-.][a-z_]|\.[0-9]|(?<=[a-z]{3})-[0-9]))"
+    return _Rule(kinds, re.compile(f"(?:{pattern}){ending}"), read, weak)
+
+
+def _always(*values: Value) -> Reader:
+    return lambda _: values
+
+
+def _number(digits: str | None) -> int | None:
+    return int(digits) if digits else None
+
+
+def _weekday(name: str) -> int:
+    return next(number for number, names in enumerate(_WEEKDAYS) if name in names)
+
+
+def _clock(hour: str, minute: int | None = None, second: str | None = None, half: str | None = None) -> Clock:
+    number = NATIVE_NUMBERS.get(hour) or int(hour)
+    if number > 24 or (minute or 0) > 59 or int(second or 0) > 59 or (half == "a" and number > 12):
+        raise ValueError("no such time")
+    if half and number <= 12:
+        hours: tuple[int, ...] = (number % 12 + (12 if half == "p" else 0),)
+    elif hour.startswith("0") or number > 12:
+        hours = (number,)
+    else:
+        hours = (number, number + 12)
+    return Clock(hours, minute, int(second or 0))
+
+
+def _digital_clock(hour: str, minute: str, second: str | None, half: str | None = None) -> Clock:
+    """`10:30` is on the 24-hour clock, as logs write it; `3:30` may be either."""
+    return _clock(hour if len(hour) == 1 or half else f"0{hour}", int(minute), second, half)
+
+
+def _offset(sign: str | None, hours: str | None, minutes: str | None) -> tzinfo:
+    east = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+    return timezone(-east if sign == "-" else east) if east else UTC
+
+
+def _timestamp(match: re.Match[str]) -> tuple[Value, ...]:
+    year, month, day, hour, minute, second, *offset = match.groups()
+    date = days.on_date(int(year), int(month), int(day))
+    return date, _digital_clock(f"0{hour}", minute, second), _offset(*offset) if offset else None
+
+
+def _korean_date(match: re.Match[str]) -> Days:
+    year, shift, month, day = match.groups()
+    if shift:
+        return days.in_year(_SHIFTS[shift], int(month), _number(day))
+    return days.on_date(_full_year(year), int(month), _number(day))
+
+
+def _full_year(digits: str | None) -> int | None:
+    return int(digits) + (2000 if len(digits) == 2 else 0) if digits else None
+
+
+def _english_date(year: str | None, month: str, day: str | None) -> Days:
+    return days.on_date(_number(year), _MONTHS.index(month) + 1, _number(day))
+
+
+def _one(unit: str) -> Length:
+    return read_length(f"1 {unit}")
+
+
+_RULES = [
+    # A minus is an offset only where it cannot be a range: not in `2027-01-02 10:00-11:00`.
+    _rule("DCZ", rf"{_DATE}(?:t| (?=[0-9:]{{8}}|[0-9:]+ ?[+z])){_HH_MM}(?: ?z| ?{_OFFSET})", _timestamp),
+    _rule("DC", rf"{_DATE}t{_HH_MM}", _timestamp),
+    _rule("D", rf"{_DATE}\.?", lambda m: days.on_date(int(m[1]), int(m[2]), int(m[3]))),
+    _rule("D", "(?:([0-9]{4}|[0-9]{2})년 ?|(작년|올해|금년|내년) ?)?([0-9]{1,2})월(?: ?([0-9]{1,2})일)?", _korean_date),
+    _rule("D", rf"{_MONTH}\.? ([0-9]{{1,2}})(?:st|nd|rd|th)?(?!:|{_MERIDIEM})(?:,? (20[0-9]{{2}}))?",
+          lambda m: _english_date(m[4], m[1], m[2])),
+    _rule("D", rf"([0-9]{{1,2}})(?:st|nd|rd|th)? (?:of )?{_MONTH}(?! be| have)(?:,? (20[0-9]{{2}}))?",
+          lambda m: _english_date(m[3], m[2], m[1])),
+    _rule("D", f"{_MONTH}(?: (20[0-9]{{2}}))?", lambda m: _english_date(m[2], m[1], None), weak=True),
+    _rule("D", "([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}|[0-9]{2}))?",
+          lambda m: days.on_date(_full_year(m[3]), int(m[1]), int(m[2])), weak=True),
+    _rule("D", _NTH, lambda m: days.monthly(int(m[1])), weak=True),
+    _rule("D", f"([0-9]{{1,2}})(?:일(?= ?(?:에|날|부터|까지|쯤|~|{_TIME_OF_DAY}))날?)", lambda m: days.monthly(int(m[1]))),
+    _rule("D", "(20[0-9]{2})년", lambda m: Days(lambda today: days.in_year(int(m[1]) - today.year).near(today))),
+    _rule("V", _VAGUE),
+    _rule("J", "방금(?: ?전)?|조금 ?전|좀 ?전|just now|a moment ago|moments ago"),
+    _rule("e", "아까|earlier"),
+    _rule("DP", "어젯밤|간밤|지난 ?밤|last night(?:'s)?", _always(days.relative(-1), NIGHT)),
+    _rule("DP", "tonight(?:'s)?|tonite", _always(days.relative(0), NIGHT)),
+    _rule("P", "overnight|밤새|밤사이", _always(NIGHT)),
+    _rule("D", "this(?= (?:early )?morning| afternoon| evening)", _always(days.relative(0))),
+    *(_rule("D", words, _always(days.relative(count))) for words, count in _RELATIVE_DAYS.items()),
+    _rule("lU", "(?:the last|(?:the |this )?past) (minute|hour|day|week|month|year)|last (hour|minute)",
+          lambda m: (None, _one(m[1] or m[2]))),
+    _rule("xU", "the next (hour|day|week)|next (hour)", lambda m: (None, _one(m[1] or m[2]))),
+    _rule("D", f"{_SHIFT} ?(?:주|week) ?{_WEEKDAY}", lambda m: days.in_week(_SHIFTS[m[1]], _weekday(m[2]), 1)),
+    _rule("D", f"{_WEEKDAY} {_SHIFT} week", lambda m: days.in_week(_SHIFTS[m[2]], _weekday(m[1]), 1)),
+    _rule("D", f"{_SHIFT} ?주 ?주말", lambda m: days.in_week(_SHIFTS[m[1]], 5, 2)),
+    _rule("D", "(?:(지난|저번|이번|다음|last|this|next) ?)?(?:주말|weekend)", lambda m: days.weekly(5, 2, _SHIFTS.get(m[1], 0))),
+    _rule("D", f"(지난|저번|이번|다음|last|this|next) ?{_WEEKDAY}", lambda m: days.weekly(_weekday(m[2]), 1, _SHIFTS[m[1]])),
+    _rule("D", f"{_SHIFT} ?(?:주{WORD_END}|week(?:'s)?)", lambda m: days.in_week(_SHIFTS[m[1]])),
+    _rule("D", f"{_SHIFT} ?(?:달|month(?:'s)?)(?: ?([0-9]{{1,2}})일)?", lambda m: days.in_month(_SHIFTS[m[1]], _number(m[2]))),
+    _rule("D", "(작년|올해|금년|내년)|(last|this|next) year", lambda m: days.in_year(_SHIFTS[m[1] or m[2]])),
+    _rule("D", f"(?=[a-z]+day|.요일){_WEEKDAY}(?:'s|날)?", lambda m: days.weekly(_weekday(m[1]))),
+    _rule("D", _WEEKDAY, lambda m: days.weekly(_weekday(m[1])), weak=True),
+    _rule("_", r"\([월화수목금토일]\)"),
+    *(_rule("P", words, _always(part), weak=True) for words, part in _PARTS.items()),
+    _rule("C", "정오|noon|midday", _always(Clock((12,)))),
+    _rule("C", "자정|midnight", _always(Clock((0, 24)))),
+    _rule("C", rf"{_HH_MM}(?:{_MERIDIEM})?(?!:[0-9])", lambda m: _digital_clock(*m.groups())),
+    _rule("C", rf"([0-9]{{1,2}})(?:\.([0-9]{{2}}))?{_MERIDIEM}", lambda m: _clock(m[1], _number(m[2]), half=m[3])),
+    _rule("C", f"half past ([0-9]{{1,2}})(?:{_MERIDIEM})?", lambda m: _clock(m[1], 30, half=m[2])),
+    _rule("C", "([0-9]{1,2}) ?o'?clock", lambda m: _clock(m[1])),
+    _rule("C", f"(?:([0-9]{{1,2}})시(?!간|스|도|즌|리즈)|({NATIVE}) ?시(?!간|도){WORD_END})"
+          f"(?: ?(반){WORD_END}| ?([0-9]{{1,2}})분(?! ?(?:{_THRESHOLD}|동안|간))(?: ?([0-9]{{1,2}})초)?| ?정각)?",
+          lambda m: _clock(m[1] or m[2], 30 if m[3] else _number(m[4]), m[5])),
+    _rule("U", LENGTH, lambda m: read_length(m[0])),
+    _rule("C", r"[0-9]{1,2}(?=$|[?!]|[.,](?![0-9])| ?(?:[-~]|부터|에서)| (?:to|and|till?|until|for|in the|at night|on|last|this"
+          "|yesterday|today|tonight|tomorrow|utc|kst)(?![a-z]))", lambda m: _clock(m[0]), weak=True),
+    _rule("Z", f"(?:utc|gmt)(?:{_OFFSET})?(?:로| ?기준)?", lambda m: _offset(*m.groups()), weak=True),
+    *(_rule("Z", words, _always(ZoneInfo(name)), weak=True) for words, name in _ZONES.items()),
+    _rule("V", "[cmib][sd]t|ae[sd]t|hkt|msk", weak=True),  # Zones that are ambiguous, or not known here
+    _rule("h", f"(?:후|뒤){WORD_END}|later|from now(?! (?:on|to|till?|until|for))"),
+    _rule("N", "지금|현재|당장|(?:right )?now(?: on)?"),
+    _rule("y", "전후로?|앞뒤로?|±"),
+    _rule("a", f"전{WORD_END}|ago"),
+    _rule("l", "지난|최근|직전|last|past|previous"),
+    _rule("x", "앞으로|향후|next"),
+    _rule("i", f"in(?= (?:about |~)?{LENGTH})"),
+    _rule("r", "for"),
+    _rule("d", f"동안|[간치]{WORD_END}(?!격)|이내|내(?=에| )"),
+    _rule("s", "since"),
+    _rule("f", "from|between|after|starting(?: from)?"),
+    _rule("o", "(?:이후|이래)(?:로|부터)?|부터|에서(?= ?(?:[0-9]|새벽|아침|오전|오후|저녁|밤|자정))"),
+    _rule("w", "until|till?|up to"),
+    _rule("t", f"to|and|through|thru|[-–—/]|[와과랑](?= .{{1,16}}사이)|~(?! ?{LENGTH} ago)"),
+    _rule("k", "까지"),
+    _rule("b", "before|prior to|이전"),
+    _rule("*", "매일|매주|매월|매달|매년|매시간?|마다|every|each|daily|nightly|weekly|monthly"),
+    _rule("<", "than|compared (?:to|with)|vs|versus|[<>]=?|(?:over|under|above|at least)(?= [0-9a])"),
+    _rule(">", f"보다|대비|{_THRESHOLD}|or (?:more|longer)"),
+    _rule("@", "at|on|in|around|during|에는?|엔|쯤|즈음|무렵|[경께때](?![가-힣])|[경께](?=에|부터)"),
+    _rule("_", f"the|of|about|approx|roughly|only|just|[,~]|사이|정도|약|딱|대략|종일|내내|[의은는만더]{WORD_END}"),
+    _rule("?", r"[a-z0-9_$#@][a-z0-9_$]*(?:[-.:/,@][a-z0-9_]+)*|[가-힣]+|\S"),
+]  # fmt: skip
+_ANY_RULE = re.compile(
+    "|".join(f"(?P<r{at}>{rule.pattern.pattern})" for at, rule in enumerate(_RULES)) + r"|\S"
+)
+
+
+def scan(text: str) -> list[Token]:
+    """Takes lower-case text with single spaces. A date or a clock that cannot be, such as 25시, is vague."""
+    tokens = []
+    for found in _ANY_RULE.finditer(text):
+        rule = _RULES[int((found.lastgroup or "r-1")[1:])]
+        start, end = found.span()
+        match = rule.read and rule.pattern.match(text, start)
+        try:
+            read = rule.read(match) if rule.read and match else None
+        except (ValueError, OverflowError):
+            kind = Kind.LENGTH if rule.kinds == "U" else Kind.VAGUE
+            tokens.append(Token(kind, start, end, is_weak=rule.is_weak))
+            continue
+        values = read if isinstance(read, tuple) else (read,)
+        tokens += [
+            Token(Kind(kind), start, end, value, rule.is_weak)
+            for kind, value in zip(rule.kinds, values, strict=False)
+        ]
+    return tokens
