@@ -6,10 +6,10 @@ its low-level `Server`.
 
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib.metadata import version
-from typing import Any, Concatenate, get_type_hints
+from typing import Any, Concatenate, Protocol, get_type_hints
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -36,6 +36,7 @@ class Reply:
     text: str  # For a model: English and compact
     events: Sequence[Event] = ()  # For people: in the call's language
     is_error: bool = False
+    meta: Mapping[str, Any] = field(default_factory=dict)  # More of the result's `_meta`
 
 
 async def _send_nowhere(event: Event) -> None:
@@ -56,6 +57,17 @@ class Call:
 ToolFunction = Callable[Concatenate[Call, ...], Awaitable[Reply]]
 
 
+class WriteTool(Protocol):
+    """See `writes.Write`."""
+
+    @property
+    def plan(self) -> Callable[..., object]: ...
+
+    async def run(
+        self, call: Call, meta: Mapping[str, Any], arguments: Callable[[], dict[str, Any]]
+    ) -> Reply: ...
+
+
 class _CompactSchema(GenerateJsonSchema):
     """Every byte of a schema is paid for in each model request."""
 
@@ -73,14 +85,24 @@ class _CompactSchema(GenerateJsonSchema):
 
 @dataclass(frozen=True, slots=True)
 class _Tool:
-    function: ToolFunction
     arguments: type[BaseModel]
     listing: types.Tool
+    read: ToolFunction | None = None
+    write: WriteTool | None = None
+
+    def checked(self, given: dict[str, Any]) -> dict[str, Any]:
+        try:
+            arguments = self.arguments.model_validate(given)
+        except ValidationError as error:
+            problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+            raise BadCall(tool=self.listing.name, problem="; ".join(problems)) from None
+        return {name.removesuffix("_"): value for name, value in arguments}
 
 
 class Toolset:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, allow_writes: bool = False) -> None:
         self.name = name
+        self._allow_writes = allow_writes
         self._tools: dict[str, _Tool] = {}
 
     def add(self, function: ToolFunction, *, more: str = "") -> None:
@@ -88,6 +110,19 @@ class Toolset:
 
         An argument called `server` or `servers` is what the assistant's access check looks at.
         """
+        arguments, listing = self._describe(function, more, read_only=True)
+        self._tools[listing.name] = _Tool(arguments, listing, read=function)
+
+    def add_write(self, write: WriteTool, *, more: str = "") -> None:
+        """Offer a write. Where writes are not allowed, it is neither listed nor run."""
+        if self._allow_writes:
+            arguments, listing = self._describe(write.plan, more, read_only=False)
+            self._tools[listing.name] = _Tool(arguments, listing, write=write)
+
+    @staticmethod
+    def _describe(
+        function: Callable[..., object], more: str, read_only: bool
+    ) -> tuple[type[BaseModel], types.Tool]:
         hints = get_type_hints(function, include_extras=True)
         # Aliases, because an argument may be called `schema`, as a method of BaseModel is.
         fields: dict[str, Any] = {
@@ -105,9 +140,9 @@ class Toolset:
             name=function.__name__,
             description=" ".join(f"{inspect.getdoc(function)} {more}".split()),
             input_schema=schema,
-            annotations=types.ToolAnnotations(read_only_hint=True),
+            annotations=types.ToolAnnotations(read_only_hint=read_only),
         )
-        self._tools[listing.name] = _Tool(function, arguments, listing)
+        return arguments, listing
 
     def server(self, **handlers: Any) -> Server[Any]:
         """`handlers` are the SDK's other `on_*` arguments, such as those for resources."""
@@ -119,8 +154,13 @@ class Toolset:
             **handlers,
         )
 
+    def _offered(self, context: ServerRequestContext[Any]) -> dict[str, _Tool]:
+        state = getattr(context.request, "scope", {}).get("state", {})
+        may_write = state.get(tool_protocol.MAY_WRITE, True)
+        return {name: tool for name, tool in self._tools.items() if may_write or not tool.write}
+
     async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.listing for tool in self._tools.values()])
+        return types.ListToolsResult(tools=[tool.listing for tool in self._offered(context).values()])
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], request: types.CallToolRequestParams
@@ -141,27 +181,30 @@ class Toolset:
             send_ahead=send_ahead if want_events else _send_nowhere,
         )
         try:
-            reply = await self._run(call, request.name, request.arguments or {})
+            reply = await _run(self._offered(context), call, request, meta)
         except DosaError as error:
             reply = _failure(error, call)
         except Exception:
             log.exception("Tool %s failed", request.name)
             reply = _failure(Unexpected(), call)
         result = types.CallToolResult(content=[types.TextContent(text=reply.text)], is_error=reply.is_error)
+        extra = dict(reply.meta)
         if want_events:
-            result.meta = {tool_protocol.EVENTS: [event.model_dump(mode="json") for event in reply.events]}
+            extra[tool_protocol.EVENTS] = [event.model_dump(mode="json") for event in reply.events]
+        if extra:
+            result.meta = extra
         return result
 
-    async def _run(self, call: Call, name: str, given: dict[str, Any]) -> Reply:
-        tool = self._tools.get(name)
-        if tool is None:
-            raise BadCall(tool=name, problem=f"the tools are {', '.join(self._tools)}.")
-        try:
-            arguments = tool.arguments.model_validate(given)
-        except ValidationError as error:
-            problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
-            raise BadCall(tool=name, problem="; ".join(problems)) from None
-        return await tool.function(call, **{field.removesuffix("_"): value for field, value in arguments})
+
+async def _run(
+    offered: dict[str, _Tool], call: Call, request: types.CallToolRequestParams, meta: dict[str, Any]
+) -> Reply:
+    tool, given = offered.get(request.name), request.arguments or {}
+    if tool and tool.write:
+        return await tool.write.run(call, meta, lambda: tool.checked(given))
+    if tool and tool.read:
+        return await tool.read(call, **tool.checked(given))
+    raise BadCall(tool=request.name, problem=f"the tools are {', '.join(offered)}.")
 
 
 def _failure(error: DosaError, call: Call) -> Reply:
