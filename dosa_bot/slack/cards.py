@@ -1,0 +1,76 @@
+"""How each event looks in Slack."""
+
+from typing import assert_never
+
+from dosa_bot.events import Chart, Checked, Clarify, Error, Finding, Gap, Sql, Table
+from dosa_bot.language import Language, Words
+from dosa_bot.slack.rich_text import Node, blocks, code, listing, paragraph, span
+from dosa_bot.slack.tables import draw_table
+
+Card = Finding | Gap | Checked | Sql | Table | Chart | Clarify | Error
+
+_SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "🔵"}
+_CULPRIT = Words(ko="원인: ", en="Culprit: ")
+_NEXT_STEP = Words(ko="다음 조치: ", en="Next step: ")
+_RISK = Words(ko="위험: ", en="Risk: ")
+_NOT_CHECKED = Words(ko="확인하지 못함: ", en="Not checked: ")
+_CHART_COLUMNS = Words(ko="항목,최소,최대,마지막", en="Series,Lowest,Highest,Last")
+
+
+def draw_card(card: Card, language: Language) -> list[Node]:
+    match card:
+        case Finding():
+            return _finding(card, language)
+        case Gap():
+            where = f"{card.server} · " if card.server else ""
+            heading = span(f"⚠️ {where}{_NOT_CHECKED.say(language)}{card.what}", "bold")
+            return blocks(paragraph(heading, span(f"\n{_sentences(card.why, card.fix)}")))
+        case Checked():
+            # No green tick: that a server answered does not make it healthy.
+            mark = "🔎" if card.answered else "⚠️"
+            return blocks(paragraph(span(f"{mark} {card.server}", "bold"), span(f" · {card.summary}")))
+        case Sql():
+            return blocks(paragraph(span(card.server, "italic")), code(card.sql))
+        case Table():
+            return draw_table(card, language)
+        case Chart():
+            return draw_table(_chart_figures(card, language), language)
+        case Clarify():
+            return blocks(paragraph(span(f"❓ {card.question}")), *_bullets(card.options, "code"))
+        case Error():
+            return blocks(paragraph(span(f"⚠️ {_sentences(card.message, card.next_step)}")))
+        case _:
+            assert_never(card)
+
+
+def _finding(finding: Finding, language: Language) -> list[Node]:
+    """One column, in the order that someone woken by it needs: a phone shows the first line alone."""
+    facts = finding.evidence
+    if not any(finding.culprit in line for line in [finding.summary, *facts]):
+        facts = [_CULPRIT.say(language) + finding.culprit, *facts]
+    verdict = f"{_SEVERITY_MARKS[finding.severity]} {finding.server} · {finding.summary}"
+    elements = [paragraph(span(verdict, "bold")), *_bullets(facts)]
+    elements.append(paragraph(span(_NEXT_STEP.say(language), "bold"), span(finding.next_step)))
+    if finding.command:
+        elements.append(code(finding.command))
+    if finding.risk:
+        elements.append(paragraph(span(_RISK.say(language), "bold"), span(finding.risk)))
+    return blocks(*elements)
+
+
+def _bullets(lines: list[str], *styles: str) -> list[Node]:
+    return [listing([paragraph(span(line, *styles)) for line in lines])] if lines else []
+
+
+def _sentences(first: str, second: str | None) -> str:
+    return f"{first} {second}" if second else first
+
+
+def _chart_figures(chart: Chart, language: Language) -> Table:
+    rows: list[list[str | None]] = []
+    for series in chart.series:
+        values = [value for _, value in series.points]
+        figures = (min(values), max(values), values[-1]) if values else ()
+        rows.append([series.name, *(f"{figure:,.10g}" for figure in figures)])
+    columns = _CHART_COLUMNS.say(language).split(",")
+    return Table(title=f"{chart.title} ({chart.unit})", columns=columns, rows=rows)

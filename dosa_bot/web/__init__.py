@@ -1,0 +1,1 @@
+"""What `dosa serve` offers over HTTP."""
