@@ -1,0 +1,167 @@
+"""The way of a question, from its text to its last event."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+
+from dosa_bot.assistant import commands, naming, reading, routing
+from dosa_bot.assistant.access import Access, Gate
+from dosa_bot.assistant.dispatch import Dispatcher, Emit, list_reports
+from dosa_bot.assistant.explaining import Explanation, no_model
+from dosa_bot.assistant.gathering import Evidence, gather
+from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.assistant.links import Link
+from dosa_bot.assistant.model import Model, ModelFailed, Spending
+from dosa_bot.assistant.prompts import Prompts
+from dosa_bot.assistant.request import first_message
+from dosa_bot.assistant.sweep import sweep
+from dosa_bot.errors import DosaError, Unexpected
+from dosa_bot.events import Done, Error, Event, Finding, Gap, Route
+from dosa_bot.inventory import Inventory
+from dosa_bot.language import Language, Words
+from dosa_bot.questions import Question
+from dosa_bot.settings import Settings
+from dosa_bot.store.threads import Threads, Turn
+
+log = logging.getLogger(__name__)
+
+MOST_CHARACTERS = 10_000
+
+_SLASH = re.compile(r"^/(?:dosa(?:\s+|$)|(?=\w+(?:\s|$)))")
+_READERS = Words(ko="리더", en="its readers")
+_NO_READERS = Words(ko="dosa.yaml에 이 서버의 readers가 없습니다.", en="dosa.yaml lists no readers for it.")
+
+
+class QuestionTooLong(DosaError):
+    ko = "질문이 {length:,}자로, 한도 {limit:,}자를 넘습니다. 필요한 부분만 보내 주세요."
+    en = "The question has {length:,} characters, and the limit is {limit:,}. Send the part that matters."
+
+
+class Assistant:
+    def __init__(
+        self,
+        settings: Settings,
+        inventory: Inventory,
+        links: Sequence[Link],
+        threads: Threads,
+        prompts: Prompts,
+    ) -> None:
+        self._settings = settings
+        self._gate = Gate(inventory)
+        self._links = links
+        self._threads = threads
+        self._prompts = prompts
+        self._model = Model(settings)
+
+    async def warm_up(self) -> None:
+        """Load the model's SDK now. A service does so before it takes questions; otherwise the first
+        explanation waits for it, after its findings are shown."""
+        if self._model.is_configured:
+            with suppress(ModelFailed):  # Each answer will say why.
+                await self._model.client()
+
+    async def aclose(self) -> None:
+        await self._model.aclose()
+
+    async def answer(self, question: Question) -> AsyncGenerator[Event, None]:
+        """Closing the generator stops the work, the queries and the model's stream included."""
+        started, spending = time.monotonic(), Spending()
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        work = asyncio.create_task(self._work(question, events.put_nowait, spending))
+        work.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+        finally:
+            work.cancel()
+            await asyncio.wait([work])
+        yield Done(
+            model_calls=spending.calls,
+            input_tokens=spending.input_tokens,
+            cached_tokens=spending.cached_tokens,
+            output_tokens=spending.output_tokens,
+            cost_usd=round(spending.cost_usd, 6),
+            seconds=round(time.monotonic() - started, 3),
+        )
+
+    async def _work(self, question: Question, send: Emit, spending: Spending) -> None:
+        language: Language = "en"
+        try:
+            language = reading.language_of(naming.fold(reading.tidy(question.text[:500])), None) or "en"
+            access = self._gate.admit(question.asker)
+            if len(question.text) > MOST_CHARACTERS:
+                raise QuestionTooLong(length=len(question.text), limit=MOST_CHARACTERS)
+            inquiry = await self._open(question, access, send)
+            language = inquiry.language
+            try:
+                await self._respond(inquiry, access, question.is_command, spending)
+            except routing.ServerUnclear as unclear:
+                inquiry.open_question = unclear.open_question
+                inquiry.emit(Route(servers=[], intent="unclear", language=language))
+                inquiry.emit(unclear.clarify(language))
+            if question.thread:
+                await self._threads.remember(question.thread, inquiry.as_turn())
+        except DosaError as error:
+            send(Error(message=error.say(language)))
+        except Exception:
+            log.exception("An answer failed")
+            send(Error(message=Unexpected().say(language)))
+
+    async def _open(self, question: Question, access: Access, send: Emit) -> Inquiry:
+        inventory = access.visible
+        recalled = await self._threads.recall(question.thread) if question.thread else []
+        turns = [turn for turn in recalled if _may_be_seen(turn, inventory)]
+        typed = _SLASH.sub("", reading.tidy(question.text))
+        text = routing.resume(typed, inventory, turns)
+        is_resumed = text != typed
+        language = (
+            turns[-1].language
+            if is_resumed
+            else routing.choose_language(text, inventory, turns, question.above)
+        )
+        tools = Dispatcher(self._links, access, language)
+        return Inquiry(text, language, datetime.now(UTC), inventory, turns, question.above, tools, send)
+
+    async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Spending) -> None:
+        reports = partial(list_reports, self._links, access)
+        if command := await commands.recognise(inquiry.text, is_command, inquiry.inventory, reports):
+            await command.run(inquiry, command)
+            return
+        plan = routing.route(inquiry.text, access, inquiry.turns, inquiry.above)
+        inquiry.emit(Route(servers=plan.servers, intent=plan.intent, language=inquiry.language))
+        evidence = await self._gather(inquiry, plan)
+        if not self._model.is_configured:
+            inquiry.emit(no_model(inquiry))
+            return
+        system = self._prompts.system_prompt(_subject(inquiry, plan))
+        message = first_message(inquiry, plan.servers, evidence)
+        await Explanation(inquiry, self._settings, spending).write(self._model, system, message)
+
+    async def _gather(self, inquiry: Inquiry, plan: routing.Plan) -> list[Evidence]:
+        if plan.is_fleet:
+            return await sweep(inquiry)
+        if not plan.servers or (plan.intent == "data" and self._model.is_configured):
+            return []
+        if plan.lacks_reader:
+            inquiry.emit(
+                Gap(server=plan.servers[0], what=inquiry.say(_READERS), why=inquiry.say(_NO_READERS))
+            )
+        return await gather(inquiry, plan.servers, plan.reports)
+
+
+def _may_be_seen(turn: Turn, inventory: Inventory) -> bool:
+    """A server may have been hidden from this channel, or removed, since the turn was kept."""
+    return all(name in inventory.servers for name in (*turn.touched, *turn.servers))
+
+
+def _subject(inquiry: Inquiry, plan: routing.Plan) -> str:
+    """The words that choose the prompt. What was found counts too: "why so slow?" never says "lock"."""
+    engines = {inquiry.inventory.servers[name].engine or "" for name in plan.servers}
+    kinds = {event.kind for event in inquiry.said if isinstance(event, Finding)}
+    earlier = [turn.question for turn in inquiry.turns[-1:] if reading.is_short(inquiry.text)]
+    return "\n".join([inquiry.text, *earlier, plan.intent, *engines, *kinds])

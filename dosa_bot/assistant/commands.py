@@ -1,0 +1,185 @@
+"""The `/dosa` commands. None needs the model. To add one, write its function and list it in `COMMANDS`."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from dosa_bot.assistant import naming, reading
+from dosa_bot.assistant.dispatch import ReportListing
+from dosa_bot.assistant.gathering import gather
+from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.assistant.naming import Mention
+from dosa_bot.assistant.routing import ServerUnclear, implied_servers
+from dosa_bot.assistant.sweep import sweep
+from dosa_bot.events import Intent, Route, Table, Text
+from dosa_bot.inventory import Inventory
+from dosa_bot.language import Words
+
+Reports = Callable[[], Awaitable[list[ReportListing]]]
+
+_SERVER = r"(?P<server>\S+?)"
+_END = r"[\s?!.]*"
+_SQL_START = (
+    r"(?:```\w*\s+|[`(\s])*(?:/\*|--|(?:select|with|insert|update|delete|replace|merge|table|values)\b)"
+)
+_REPORT = re.compile(
+    rf"(?P<name>[\w-]+)(?:\s+{_SERVER}(?:\s+(?P<table>[\w$.\"`]*[\w$\"`]))?)?{_END}", re.IGNORECASE
+)
+_SMALL_TALK = re.compile(r"now|again|please|pls|today|here|there|high|who|what|왜|지금|좀|.*(?:줘|요|봐|래)")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+_NAMED_SERVERS = 30
+
+_INTRODUCTION = Words(
+    ko="평소 말하듯 물어보세요. 예: `{server} 지금 왜 느려요?`\n\n모델 없이도 되는 명령:\n",
+    en="Ask in your own words, such as `why is {server} slow?`\n\nCommands, which need no model:\n",
+)
+_REPORT_USAGE = Words(ko="아래 리포트 중 하나를 보여 줍니다", en="show one of the reports below")
+_SERVERS = Words(ko="서버 {count}대: {names}", en="Servers ({count}): {names}")
+_REPORTS = Words(ko="리포트", en="Reports")
+_REPORT_COLUMNS = Words(ko="이름,내용", en="name,shows")
+_RUNNING = Words(ko="{server}에서 {what} 조회 중", en="Getting {what} from {server}")
+
+
+@dataclass(frozen=True, slots=True)
+class Typed:
+    """A command as it was typed."""
+
+    run: Callable[[Inquiry, "Typed"], Awaitable[None]]
+    parts: re.Match[str]
+    reports: Reports
+
+    def server(self, inquiry: Inquiry) -> str:
+        """The server that it names or that the thread implies. Raises `ServerUnclear` otherwise."""
+        text, inventory = self.parts.string, inquiry.inventory
+        if self.parts["server"] is None:
+            implied = implied_servers(inventory, inquiry.turns, inquiry.above)
+            if len(implied) == 1:
+                return implied[0]
+            text = text[: self.parts.end("name")]
+            raise ServerUnclear(text, Mention(len(text), len(text), implied), inventory)
+        names = _servers_called(self.parts["server"], inventory)
+        if len(names) == 1:
+            return names[0]
+        options = names or naming.near(naming.fold(self.parts["server"]), inventory)
+        at = Mention(*self.parts.span("server"), options)
+        raise ServerUnclear(text, at, inventory, is_shared_alias=bool(names))
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    usage: str
+    purpose: Words
+    pattern: str  # Of the whole text. A group called `server` must hold something like one.
+    run: Callable[[Inquiry, Typed], Awaitable[None]]
+    tool: str | None = None  # `help` leaves the command out where this tool is not offered.
+
+
+async def recognise(text: str, is_command: bool, inventory: Inventory, reports: Reports) -> Typed | None:
+    """The command that the whole text is. Anything else, such as "status of orders?", is a question."""
+    for command in COMMANDS:
+        parts = re.fullmatch(command.pattern, text, re.IGNORECASE | re.DOTALL)
+        if parts and _has_fit_arguments(parts, is_command, inventory):
+            return Typed(command.run, parts, reports)
+    parts = _REPORT.fullmatch(text)
+    if parts and _has_fit_arguments(parts, is_command, inventory):
+        names = {report.name for report in await reports()}
+        if _report_name(parts) in names:
+            return Typed(_report, parts, reports)
+    return None
+
+
+def _has_fit_arguments(parts: re.Match[str], is_command: bool, inventory: Inventory) -> bool:
+    server, table = parts.groupdict().get("server"), parts.groupdict().get("table")
+    if table and _is_talk(table, exactly=True):
+        return False
+    if server is None or _servers_called(server, inventory) or any(naming.strangers(server, [], inventory)):
+        return True
+    return is_command and not table and not _is_talk(server)
+
+
+def _is_talk(word: str, exactly: bool = False) -> bool:
+    """A table may be called `order_status` or `alerts`, so only plain small talk rules one out."""
+    word = word.lower()
+    return bool(_SMALL_TALK.fullmatch(word)) or (word == "why" if exactly else reading.tells_of_trouble(word))
+
+
+def _servers_called(word: str, inventory: Inventory) -> list[str]:
+    found = naming.mentions(word, inventory)
+    is_whole = len(found) == 1 and not re.search(r"[^\W_]", naming.besides(word, found))
+    return found[0].servers if is_whole else []
+
+
+def _report_name(parts: re.Match[str]) -> str:
+    return parts["name"].lower().replace("-", "_")
+
+
+def _announce(inquiry: Inquiry, intent: Intent, servers: list[str]) -> None:
+    inquiry.emit(Route(servers=servers, intent=intent, language=inquiry.language))
+
+
+async def _help(inquiry: Inquiry, typed: Typed) -> None:
+    _announce(inquiry, "look_up", [])
+    offered = {None, *(tool.name for tool in await inquiry.tools.tools())}
+    usages = {command.usage: command.purpose for command in COMMANDS if command.tool in offered}
+    if reports := await typed.reports():
+        usages["REPORT SERVER [TABLE]"] = _REPORT_USAGE
+    names = list(inquiry.inventory.servers)
+    inquiry.tools.touched.update(names[:_NAMED_SERVERS])
+    listed = ", ".join(f"`{name}`" for name in names[:_NAMED_SERVERS]) + ", …" * (len(names) > _NAMED_SERVERS)
+    lines = [
+        inquiry.say(_INTRODUCTION, server=names[0]),
+        *(f"- `{usage}`: {inquiry.say(purpose)}" for usage, purpose in usages.items()),
+        "",
+        inquiry.say(_SERVERS, count=len(names), names=listed),
+    ]
+    inquiry.emit(Text(text="\n".join(lines)))
+    if reports:
+        rows = [[report.name, report.description.get(inquiry.language)] for report in reports]
+        columns = inquiry.say(_REPORT_COLUMNS).split(",")
+        inquiry.emit(Table(title=inquiry.say(_REPORTS), columns=columns, rows=rows))
+
+
+async def _status(inquiry: Inquiry, typed: Typed) -> None:
+    names = list(inquiry.inventory.servers) if typed.parts["server"] is None else [typed.server(inquiry)]
+    _announce(inquiry, "diagnose", names)
+    await (sweep(inquiry) if len(names) > 1 else gather(inquiry, names, reports=[]))
+
+
+async def _report(inquiry: Inquiry, typed: Typed) -> None:
+    name = _report_name(typed.parts)
+    await _look_up(inquiry, typed, name, "report", name=name, table=typed.parts["table"])
+
+
+async def _explain(inquiry: Inquiry, typed: Typed) -> None:
+    sql = typed.parts["sql"].strip()
+    if fenced := re.fullmatch(r"```(?:sql\s)?(.*)```|`(.*)`", sql, re.DOTALL | re.IGNORECASE):
+        sql = (fenced[1] or fenced[2] or "").strip()
+    if "'" not in sql:  # Otherwise a curly quote is a literal's own character.
+        sql = sql.translate(_STRAIGHT_QUOTES)
+    await _look_up(inquiry, typed, "EXPLAIN", "explain", sql=sql)
+
+
+async def _look_up(inquiry: Inquiry, typed: Typed, what: str, tool: str, **arguments: str | None) -> None:
+    server = typed.server(inquiry)
+    _announce(inquiry, "look_up", [server])
+    inquiry.progress(_RUNNING, what=what, server=server)
+    await inquiry.tools.call(tool, {"server": server, **arguments}, inquiry.emit)
+
+
+COMMANDS = [
+    Command("help", Words(ko="이 도움말", en="this list"), rf"(?:help|도움말|사용법|){_END}", _help),
+    Command(
+        "status [SERVER]",
+        Words(ko="서버를 진단합니다. 생략하면 모든 서버", en="diagnose a server, or all of them"),
+        rf"(?:status|상태)(?:\s+{_SERVER})?{_END}",
+        _status,
+        tool="diagnose",
+    ),
+    Command(
+        "explain SERVER SQL",
+        Words(ko="실행하지 않고 실행 계획만 봅니다", en="show a statement's plan without running it"),
+        rf"explain\s+(?!analy[sz]e\s){_SERVER}\s+(?P<sql>{_SQL_START}.*)",
+        _explain,
+        tool="explain",
+    ),
+]

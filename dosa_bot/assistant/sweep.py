@@ -1,0 +1,122 @@
+"""Diagnoses every server that the asker may see, and reports the worst first."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import TypeVar, get_args
+
+from dosa_bot.assistant.dispatch import Outcome, show_nothing
+from dosa_bot.assistant.gathering import Evidence, diagnose, has_answered
+from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.events import Finding, Gap, Severity, Table, Text
+from dosa_bot.language import Words
+
+AT_ONCE = 16
+# A server that keeps Dosa waiting costs only a socket, so it soon gives up its turn.
+TURN_SECONDS = 0.25
+MOST_WAITING = 128
+# Findings wait this long for the last servers, to be put in order. Later ones follow them.
+GRACE_SECONDS = 1.5
+_FINDINGS_IN_FULL = 8
+_GAPS_IN_FULL = 5
+_NAMED_HEALTHY = 20
+_BRIEFED_SERVERS = 12
+
+_SWEEPING = Words(ko="서버 {total}대 확인 중", en="Checking {total} servers")
+_WAITING = Words(ko="아직 응답이 없는 {count}대를 기다리는 중", en="Waiting for {count} more")
+_ANSWERED = Words(ko="**{total}대 중 {count}대가 응답했습니다.**", en="**{count} of {total} answered.**")
+_TROUBLED = Words(ko="문제 발견 ({count}): {names}", en="With findings ({count}): {names}")
+_SILENT = Words(ko="응답 없음 ({count}): {names}", en="No answer ({count}): {names}")
+_PARTLY = Words(ko="일부만 확인 ({count}): {names}", en="Only partly checked ({count}): {names}")
+_HEALTHY = Words(ko="이상 없음 ({count}): {names}", en="Nothing found ({count}): {names}")
+_MORE_FINDINGS = Words(ko="그 밖의 발견", en="Further findings")
+_FINDING_COLUMNS = Words(ko="서버,심각도,내용", en="server,severity,finding")
+_MORE_GAPS = Words(ko="그 밖에 확인하지 못한 것", en="Also not checked")
+_GAP_COLUMNS = Words(ko="서버,항목,이유", en="server,what,why")
+
+Kind = TypeVar("Kind", Finding, Gap)
+
+
+async def sweep(inquiry: Inquiry) -> list[Evidence]:
+    inquiry.is_fleet = True
+    names = list(inquiry.inventory.servers)
+    inquiry.progress(_SWEEPING, total=len(names))
+    turns, sockets = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(MOST_WAITING)
+    checks: dict[str, asyncio.Task[Outcome]] = {}
+
+    async def start(name: str) -> None:
+        async with turns:
+            await sockets.acquire()
+            checks[name] = group.create_task(diagnose(inquiry, name, show_nothing))
+            checks[name].add_done_callback(lambda _: sockets.release())
+            await asyncio.wait([checks[name]], timeout=TURN_SECONDS)
+
+    async with asyncio.TaskGroup() as group:
+        await asyncio.wait([group.create_task(start(name)) for name in names])
+        prompt, late = await asyncio.wait(checks.values(), timeout=GRACE_SECONDS)
+        _show_findings(inquiry, [checks[name].result() for name in names if checks[name] in prompt])
+        if late:
+            inquiry.progress(_WAITING, count=len(late))
+    _show_findings(inquiry, [checks[name].result() for name in names if checks[name] in late])
+
+    outcomes = {
+        name: checks[name].result() for name in sorted(names, key=lambda n: _rank(checks[n].result()))
+    }
+    _show_gaps(inquiry, _all(Gap, outcomes.values()))
+    groups: dict[Words, list[str]] = {_TROUBLED: [], _SILENT: [], _PARTLY: [], _HEALTHY: []}
+    for name, outcome in outcomes.items():
+        groups[_verdict(outcome)].append(name)
+    answered = _ANSWERED.fill(count=len(names) - len(groups[_SILENT]), total=len(names))
+    lines = [_line(words, members) for words, members in groups.items() if members]
+    inquiry.emit(Text(text=f"{inquiry.say(answered)}\n\n" + "\n".join(f"- {inquiry.say(n)}" for n in lines)))
+
+    worst = [name for name, outcome in outcomes.items() if _verdict(outcome) != _HEALTHY][:_BRIEFED_SERVERS]
+    return [
+        Evidence("diagnose, on every server", "\n".join(each.en for each in [answered, *lines])),
+        *(Evidence(f"diagnose(server={name})", outcomes[name].text) for name in worst),
+    ]
+
+
+def _all(kind: type[Kind], outcomes: Iterable[Outcome]) -> list[Kind]:
+    return [event for outcome in outcomes for event in outcome.events if isinstance(event, kind)]
+
+
+def _rank(outcome: Outcome) -> int:
+    severities = get_args(Severity)
+    without_findings = len(severities) + has_answered(outcome)
+    return min(
+        (severities.index(each.severity) for each in _all(Finding, [outcome])), default=without_findings
+    )
+
+
+def _verdict(outcome: Outcome) -> Words:
+    if not has_answered(outcome):
+        return _SILENT
+    if _all(Finding, [outcome]):
+        return _TROUBLED
+    return _PARTLY if _all(Gap, [outcome]) else _HEALTHY
+
+
+def _line(words: Words, names: list[str]) -> Words:
+    shown = names[:_NAMED_HEALTHY] if words == _HEALTHY else names
+    more = ", …" if len(shown) < len(names) else ""
+    return words.fill(count=len(names), names=", ".join(f"`{name}`" for name in shown) + more)
+
+
+def _show_findings(inquiry: Inquiry, outcomes: list[Outcome]) -> None:
+    findings = sorted(_all(Finding, outcomes), key=lambda each: get_args(Severity).index(each.severity))
+    for finding in findings[:_FINDINGS_IN_FULL]:
+        inquiry.emit(finding)
+    rest = [(each.server, each.severity, each.summary) for each in findings[_FINDINGS_IN_FULL:]]
+    _show_table(inquiry, _MORE_FINDINGS, _FINDING_COLUMNS, rest)
+
+
+def _show_gaps(inquiry: Inquiry, gaps: list[Gap]) -> None:
+    for gap in gaps[:_GAPS_IN_FULL]:
+        inquiry.emit(gap)
+    rest = [(each.server or "", each.what, each.why) for each in gaps[_GAPS_IN_FULL:]]
+    _show_table(inquiry, _MORE_GAPS, _GAP_COLUMNS, rest)
+
+
+def _show_table(inquiry: Inquiry, title: Words, columns: Words, rows: Iterable[tuple[str, str, str]]) -> None:
+    if cells := [list[str | None](row) for row in rows]:
+        inquiry.emit(Table(title=inquiry.say(title), columns=inquiry.say(columns).split(","), rows=cells))
