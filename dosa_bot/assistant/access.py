@@ -45,6 +45,11 @@ class Access:
     def may_read_rows(self, server: Server) -> bool:
         return server.read_rows and (self.is_terminal or self.channel in server.channels)
 
+    def must_withhold_rows(self, named: list[Server]) -> bool:
+        """A call that names no server may touch any of them."""
+        servers = named or [server for server in self.visible.servers.values() if server.read_rows]
+        return not (servers and all(map(self.may_read_rows, servers)))
+
 
 class Gate:
     def __init__(self, inventory: Inventory) -> None:

@@ -25,7 +25,9 @@ _SQL_START = (
 _REPORT = re.compile(
     rf"(?P<name>[\w-]+)(?:\s+{_SERVER}(?:\s+(?P<table>[\w$.\"`]*[\w$\"`]))?)?{_END}", re.IGNORECASE
 )
-_SMALL_TALK = re.compile(r"now|again|please|pls|today|here|there|high|who|what|왜|지금|좀|.*(?:줘|요|봐|래)")
+_SMALL_TALK = re.compile(
+    r"now|again|please|pls|today|here|there|high|who|what|why|왜|지금|좀|.*(?:줘|요|봐|래)"
+)
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _NAMED_SERVERS = 30
 
@@ -90,17 +92,13 @@ async def recognise(text: str, is_command: bool, inventory: Inventory, reports: 
 
 def _has_fit_arguments(parts: re.Match[str], is_command: bool, inventory: Inventory) -> bool:
     server, table = parts.groupdict().get("server"), parts.groupdict().get("table")
-    if table and _is_talk(table, exactly=True):
+    if table and _SMALL_TALK.fullmatch(table.lower()):
         return False
     if server is None or _servers_called(server, inventory) or any(naming.strangers(server, [], inventory)):
         return True
-    return is_command and not table and not _is_talk(server)
-
-
-def _is_talk(word: str, exactly: bool = False) -> bool:
-    """A table may be called `order_status` or `alerts`, so only plain small talk rules one out."""
-    word = word.lower()
-    return bool(_SMALL_TALK.fullmatch(word)) or (word == "why" if exactly else reading.tells_of_trouble(word))
+    # After `/dosa`, "locks foo" is a wrong name, but "connections full" is a complaint.
+    is_talk = _SMALL_TALK.fullmatch(server.lower()) or reading.tells_of_trouble(server)
+    return is_command and not table and not is_talk
 
 
 def _servers_called(word: str, inventory: Inventory) -> list[str]:
@@ -167,7 +165,7 @@ async def _look_up(inquiry: Inquiry, typed: Typed, what: str, tool: str, **argum
 
 
 COMMANDS = [
-    Command("help", Words(ko="이 도움말", en="this list"), rf"(?:help|도움말|사용법|){_END}", _help),
+    Command("help", Words(ko="이 도움말", en="this list"), rf"(?:(?:help|도움말|사용법){_END})?", _help),
     Command(
         "status [SERVER]",
         Words(ko="서버를 진단합니다. 생략하면 모든 서버", en="diagnose a server, or all of them"),

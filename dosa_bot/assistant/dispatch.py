@@ -109,7 +109,7 @@ class Dispatcher:
         meta = {
             tool_protocol.LANGUAGE: self._language,
             tool_protocol.WANT_EVENTS: True,
-            tool_protocol.WITHHOLD_ROWS: not (servers and all(map(self.may_read_rows, servers))),
+            tool_protocol.WITHHOLD_ROWS: self._access.must_withhold_rows(servers),
             tool_protocol.HIDDEN_SERVERS: sorted(self._access.hidden),
         }
         ahead: list[Event] = []

@@ -33,8 +33,8 @@ _FLEET = keywords(
 )
 _READER = keywords("reader|replica|standby|리더|레플리카|복제본|슬레이브")
 _WRITER = keywords("writer|the primary|라이터|마스터")
-_YES = re.compile(r"(?:y|yes|yep|yeah|ok|right|네|넵|예|응|ㅇㅇ|ㅇㅋ|맞아|맞아요|맞습니다|그거|\W)+")
-_FILLER = re.compile(r"\b(?:i|mean|meant|sorry|oh|no|it'?s|it|is|on|the|one|and|please|아|아니|미안)\b")
+_YES = re.compile(r"(?:(?:y|yes|yep|yeah|ok|right|네|넵|예|응|ㅇㅇ|ㅇㅋ|맞아|맞아요|맞습니다|그거) ?){1,3}")
+_FILLER = re.compile(r"i|mean|meant|sorry|oh|no|it'?s|it|is|on|the|one|and|please|아|아니|미안|_+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +83,9 @@ def resume(text: str, inventory: Inventory, turns: Sequence[Turn]) -> str:
         return text
     found = naming.mentions(text, inventory)
     rest = naming.besides(text, found)
-    if found and not re.search(
-        r"[^\W_]", _FILLER.sub("", _YES.sub("", rest) if _YES.fullmatch(rest) else rest)
-    ):
+    if found and all(_YES.fullmatch(word) or _FILLER.fullmatch(word) for word in re.findall(r"[\w']+", rest)):
         names = ", ".join(text[each.start : each.end] for each in found)
-    elif len(waiting.options) == 1 and _YES.fullmatch(rest) and re.search(r"\w", rest):
+    elif len(waiting.options) == 1 and _YES.fullmatch(rest.strip(" .!~")):
         names = waiting.options[0]
     elif not found and len(text.split()) == 1 and any(naming.strangers(text, [], inventory)):
         names = text  # Mistyped again: ask again, and keep the question.
