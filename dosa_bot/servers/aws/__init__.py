@@ -1,0 +1,1 @@
+"""The DB AWS MCP server. It only reads."""
