@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from dosa_bot.errors import ConfigError
+from dosa_bot.inventory import load_inventory
 
 _BY_HAND = "Run `dosa discover` without --write and paste its entries."
 
@@ -88,11 +89,9 @@ class ConfigFile:
 def _parse(text: str, path: Path) -> object:
     try:
         return yaml.safe_load(text) or {}
-    except (yaml.YAMLError, ValueError) as error:
-        # PyYAML's own message shows the line, which may hold a password.
-        mark = getattr(error, "problem_mark", None)
-        where = f"{path}, line {mark.line + 1}" if mark else path
-        raise ConfigError(where=where, problem="this is not valid YAML; `dosa doctor` says more.") from None
+    except (yaml.YAMLError, ValueError):
+        load_inventory(path)  # Its error names the line and the fix, and quotes no password.
+        raise ConfigError(where=path, problem=f"a value cannot be read as YAML. {_BY_HAND}") from None
 
 
 def _with_entries(text: str, lines: list[str]) -> str:
