@@ -1,0 +1,1 @@
+"""Reports: one SQL file each, with variants by engine and version."""

@@ -1,0 +1,106 @@
+"""Reads a folder of SQL files. A file's name and header are all the registration there is.
+
+    locks.postgresql.sql  locks.postgresql-17.sql  locks.mysql.sql  locks.mariadb.sql  locks.aurora-mysql.sql
+
+A server gets the most specific variant that is not newer than itself; `locks.sql` is for any engine.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dosa_bot.errors import ConfigError
+from dosa_bot.inventory import Engine
+from dosa_bot.language import Words
+from dosa_bot.servers.perf.connections import Release
+
+MAX_FILE_BYTES = 64 * 1024
+_FILE_NAME = re.compile(
+    r"(?P<name>\w[\w-]*)(?:\.(?P<flavor>(?:aurora-)?(?:postgresql|mysql)|mariadb)(?:-(?P<version>\d+(?:\.\d+)*))?)?\.sql"
+)
+_HEADER_LINE = re.compile(r"--\s*(?:(ko|needs|mask|mask-message|fix|fix-ko)\s*:)?\s*(.*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    flavor: str | None
+    version: tuple[int, ...]
+    sql: str
+    header: dict[str, str]  # The description is under "en"
+    is_shipped: bool
+
+    def listed(self, key: str) -> list[str]:
+        return self.header.get(key, "").replace(",", " ").split()
+
+
+@dataclass(slots=True)
+class SqlFile:
+    """All the variants of one name."""
+
+    name: str
+    variants: list[Variant] = field(default_factory=list)
+
+    @property
+    def engines(self) -> list[Engine]:
+        flavors = {variant.flavor or "any" for variant in self.variants}
+        engines: dict[Engine, set[str]] = {
+            "postgresql": {"any", "postgresql", "aurora-postgresql"},
+            "mysql": {"any", "mysql", "aurora-mysql", "mariadb"},
+        }
+        return [engine for engine, served in engines.items() if flavors & served]
+
+    @property
+    def description(self) -> Words:
+        """One variant's header describes them all."""
+        header = {key: text for variant in reversed(self.variants) for key, text in variant.header.items()}
+        english = header.get("en") or header.get("ko") or self.name
+        return Words(en=english, ko=header.get("ko") or english)
+
+    def variant_for(self, release: Release) -> Variant | None:
+        flavors = [f"aurora-{release.flavor}"] * release.is_aurora + [release.flavor]
+        for flavor in [*flavors, None]:
+            fitting = [
+                each for each in self.variants if each.flavor == flavor and each.version <= release.version
+            ]
+            if flavor == "mariadb" and not fitting:
+                # MariaDB's version numbers say nothing about what MySQL of that number has.
+                fitting = [each for each in self.variants if each.flavor == "mysql" and not each.version]
+            if fitting:
+                return max(fitting, key=lambda each: each.version)
+        return None
+
+
+def read_folder(folder: Path, *, is_shipped: bool = True) -> dict[str, SqlFile]:
+    files: dict[str, SqlFile] = {}
+    for path in sorted(folder.iterdir(), key=lambda path: (len(path.name), path.name)):
+        # Editors and macOS leave hidden files beside the real ones.
+        if path.suffix.lower() == ".sql" and not path.name.startswith((".", "~", "#")):
+            name, variant = _read_file(path, is_shipped)
+            files.setdefault(name, SqlFile(name)).variants.append(variant)
+    return dict(sorted(files.items()))
+
+
+def _read_file(path: Path, is_shipped: bool) -> tuple[str, Variant]:
+    named = _FILE_NAME.fullmatch(unicodedata.normalize("NFC", path.name).lower())
+    if named is None:
+        forms = "NAME.sql, NAME.postgresql.sql, NAME.mysql.sql, NAME.mariadb.sql or NAME.postgresql-17.sql"
+        raise ConfigError(where=path, problem=f"name it {forms}, with no spaces.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise ConfigError(where=path, problem=f"a report may have at most {MAX_FILE_BYTES // 1024} kB.")
+    try:
+        lines = path.read_text(encoding="utf-8-sig").strip().split("\n")
+    except UnicodeDecodeError:
+        raise ConfigError(where=path, problem="the file is not UTF-8. Save it as UTF-8.") from None
+
+    header: dict[str, str] = {}
+    key = "en"
+    while lines and (not lines[0].strip() or lines[0].lstrip().startswith("--")):
+        if line := _HEADER_LINE.match(unicodedata.normalize("NFC", lines.pop(0).strip())):
+            # A line with no key continues a sentence, and never a list of names.
+            key = line[1].lower() if line[1] else key if key in ("ko", "fix", "fix-ko") else "en"
+            header[key] = f"{header.get(key, '')} {line[2]}".strip()
+    if not lines:
+        raise ConfigError(where=path, problem="it holds no SQL. Write one SELECT below the header.")
+    version = tuple(map(int, named["version"].split("."))) if named["version"] else ()
+    return named["name"], Variant(named["flavor"], version, "\n".join(lines), header, is_shipped)
