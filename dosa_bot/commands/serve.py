@@ -20,17 +20,18 @@ async def run(settings: Settings, host: str, port: int) -> int:
     inventory = load_inventory(settings.dosa_config)
     check_slack_settings(settings)
     with listen(host, port) as listener:
-        async with (
-            open_app(settings, inventory) as app,
-            open_bot(settings, app.assistant, app.redis, inventory.timezone) as bot,
-            serve_http(create_web_app(bot.events_endpoint), listener),
-        ):
-            way = "at /slack/events" if bot.events_endpoint else "in Socket Mode"
-            log.info("Listening on %s:%d, and to Slack %s.", host, listener.getsockname()[1], way)
-            if settings.redis_url is None:
-                log.info("REDIS_URL is not set: run one replica only. A restart forgets every thread.")
-            await _until_signalled()
-            log.info("Finishing the answers under way. A second signal stops at once.")
+        async with open_app(settings, inventory) as app:
+            await app.assistant.warm_up()
+            async with (
+                open_bot(settings, app.assistant, app.redis, inventory.timezone) as bot,
+                serve_http(create_web_app(bot.events_endpoint), listener),
+            ):
+                way = "at /slack/events" if bot.events_endpoint else "in Socket Mode"
+                log.info("Listening on %s:%d, and to Slack %s.", host, listener.getsockname()[1], way)
+                if settings.redis_url is None:
+                    log.info("REDIS_URL is not set: run one replica only. A restart forgets every thread.")
+                await _until_signalled()
+                log.info("Finishing the answers under way. A second signal stops at once.")
     return 0
 
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,7 +82,8 @@ class Messages:
     async def show(self, pages: list[Page], priority: Priority, *, is_final: bool = False) -> None:
         """Make the messages match these pages. After any failure it can be called again."""
         if self._is_in_doubt:
-            self.adopt(await self.read_place())
+            with suppress(SlackRefused):  # Where Dosa cannot look, twice is better than never.
+                self.adopt(await self.read_place())
             self._is_in_doubt = False
         for number in [number for number in self._posted if number >= len(pages)]:
             await self._change("chat.delete", number, priority)

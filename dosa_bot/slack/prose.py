@@ -33,6 +33,13 @@ _RESTORE = str.maketrans({_LETTER: None, _STAR: "*"})
 
 
 def draw_prose(markdown: str, language: Language) -> list[Node]:
+    try:
+        return _draw(markdown, language)
+    except RecursionError:  # The parser sets no limit to bold inside bold.
+        return blocks(paragraph(span(markdown)))
+
+
+def _draw(markdown: str, language: Language) -> list[Node]:
     guarded = _SQL_STAR.sub(_STAR, _AFTER_HANGUL.sub(_LETTER, _BEFORE_HANGUL.sub(_LETTER, markdown)))
     drawn: list[Node] = []
     for node in SyntaxTreeNode(_MARKDOWN.parse(guarded)).children:

@@ -1,13 +1,18 @@
 """The real bot, joined to the stand-in by either transport."""
 
 import asyncio
-from contextlib import asynccontextmanager
+import json
+import os
+import re
+import sys
+from contextlib import asynccontextmanager, suppress
 from zoneinfo import ZoneInfo
 
 from dosa_bot.events import Done, Finding, Route, Text
 from dosa_bot.slack.bot import open_bot
 from dosa_bot.web.app import create_web_app
 from dosa_bot.web.server import listen, serve_http
+from tests.testbed.databases import eventually
 
 SEOUL = ZoneInfo("Asia/Seoul")
 ROUTE = Route(servers=["order-prd"], intent="diagnose", language="en")
@@ -38,6 +43,38 @@ async def running_bot(slack, settings, answerer, redis, timezone=SEOUL, **option
                     yield
                 finally:
                     slack.request_urls.remove(url)
+
+
+def shop_config(database_url):
+    """dosa.yaml for a staged lock chain, which counts however young it is."""
+    servers = {"order-prd": {"url": database_url}}
+    return {"timezone": "Asia/Seoul", "servers": servers, "perf": {"thresholds": {"lock_wait_seconds": 0}}}
+
+
+@asynccontextmanager
+async def dosa_serve(slack, transport, folder, config, **settings):
+    """The real command as a process, once it listens. Its log is `folder / "log"`."""
+    (folder / "dosa.yaml").write_text(json.dumps(config))
+    log = folder / "log"
+    # None of the developer's own keys.
+    environment = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    environment |= {name.upper(): value for name, value in (slack.settings(transport) | settings).items()}
+    command = (sys.executable, "-c", "from dosa_bot.cli import main; main()", "serve", "--port", "0")
+    with log.open("w") as output:
+        process = await asyncio.create_subprocess_exec(*command, cwd=folder, env=environment, stderr=output)
+
+    async def address():
+        assert process.returncode is None, log.read_text()
+        return re.search(r"Listening on ([\d.:]+)", log.read_text())
+
+    try:
+        url = f"http://{(await eventually(address))[1]}/slack/events"
+        slack.request_urls[:] = [url] if transport == "http" else []
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
 
 
 class Scripted:

@@ -134,6 +134,11 @@ def test_bold_renders_beside_hangul(markdown, bold, text):
     assert (answer.bold, answer.text) == (bold, text)
 
 
+def test_markdown_nested_past_all_reason_is_shown_as_written():
+    nested = "*a **b " * 400 + "c" + " b** a*" * 400
+    assert draw(nested).text == nested
+
+
 def test_a_numbered_list_counts_on_after_a_code_block():
     answer = draw("1. Look\n   ```\n   SELECT 1\n   ```\n2. End it\n   - gently\n")
     lists = [

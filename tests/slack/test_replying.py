@@ -25,17 +25,13 @@ def streamed(text):
     return [Text(text=text[start : start + 37]) for start in range(0, len(text), 37)]
 
 
-async def shows(slack, asked, text):
-    await slack.until(lambda: text in slack.shown(asked).text)
-
-
 async def test_the_finding_comes_first_and_the_explanation_grows_in_the_same_message(slack, start):
     thinking, writing = asyncio.Event(), asyncio.Event()
     await start(Scripted(FINDING, thinking, Text(text="The batch forgot"), writing, Text(text=" to commit.")))
     post = await slack.mention("who?")
-    await shows(slack, post, FINDING.command)
+    await slack.shows(post, FINDING.command)
     thinking.set()
-    await shows(slack, post, "The batch forgot")
+    await slack.shows(post, "The batch forgot")
     writing.set()
 
     answer = await slack.answer(post)
@@ -85,7 +81,7 @@ async def test_messages_that_a_retraction_empties_are_deleted(slack, start):
     broken = asyncio.Event()
     await start(Scripted(Text(text=LONG_ANSWER), broken, Text(text="Short.", retract=len(LONG_ANSWER))))
     post = await slack.mention("why?")
-    await shows(slack, post, STATEMENTS[-1])
+    await slack.shows(post, STATEMENTS[-1])
     broken.set()
     [message] = (await slack.answer(post)).messages
     assert seen(message["blocks"]).startswith("Short.\norder-prd")
@@ -96,7 +92,7 @@ async def test_a_private_reply_sends_its_finding_early_and_its_overflow_as_direc
     tables = [Table(title=f"t{n}", columns=["n"], rows=[[str(n)]]) for n in range(7)]
     await start(Scripted(FINDING, thinking, *tables))
     command = await slack.command("everything", channel=PUBLIC_WITHOUT_DOSA)
-    await shows(slack, command, FINDING.command)
+    await slack.shows(command, FINDING.command)
     thinking.set()
 
     answer = await slack.answer(command)
@@ -142,6 +138,13 @@ async def test_a_post_whose_reply_was_lost_is_there_once(slack, start, error, af
     assert len(slack.from_dosa) == 1
 
 
+async def test_a_failed_post_is_sent_again_even_where_dosa_cannot_look_for_it(slack, start):
+    await start(Scripted(FINDING))
+    slack.fail("chat.postMessage", 503)
+    slack.fail("conversations.replies", "missing_scope")
+    assert (await slack.answer(await slack.mention("who?"))).code == [FINDING.command]
+
+
 async def test_an_answer_whose_layout_is_refused_arrives_as_plain_text(slack, start):
     await start(Scripted(FINDING))
     slack.fail("chat.postMessage", "invalid_blocks")
@@ -152,7 +155,7 @@ async def test_an_answer_that_someone_deleted_midway_is_posted_again(slack, star
     thinking = asyncio.Event()
     await start(Scripted(FINDING, thinking, Text(text="Because.")))
     post = await slack.mention("who?")
-    await shows(slack, post, FINDING.command)
+    await slack.shows(post, FINDING.command)
     slack.messages.remove(*slack.shown(post).messages)
     thinking.set()
     assert "Because." in (await slack.answer(post)).text
@@ -179,7 +182,7 @@ async def test_stopping_lets_the_answer_under_way_finish(slack, start):
     thinking = asyncio.Event()
     stop = await start(Scripted(FINDING, thinking, Text(text="Because.")), drain_seconds=60)
     post = await slack.mention("who?")
-    await shows(slack, post, FINDING.command)
+    await slack.shows(post, FINDING.command)
     stopping = asyncio.create_task(stop())
     await slack.until(lambda: not slack.sockets)
     thinking.set()
@@ -191,7 +194,7 @@ async def test_stopping_lets_the_answer_under_way_finish(slack, start):
 async def test_another_replica_finishes_an_interrupted_answer_in_the_same_message(slack, start, way):
     stop = await start(Scripted(FINDING, Text(text="Half a"), asyncio.Event()), drain_seconds=0)
     asked = await getattr(slack, way)("who?")
-    await shows(slack, asked, "Half a")
+    await slack.shows(asked, "Half a")
     begun = [message["ts"] for message in slack.shown(asked).messages]
     await stop()
 
@@ -220,7 +223,7 @@ async def test_a_question_that_every_worker_dies_on_is_given_up_with_its_finding
     for attempt in range(MAX_ATTEMPTS):
         stop = await start(Scripted(FINDING, Text(text=f"Try {attempt}"), asyncio.Event()), drain_seconds=0)
         post = post or await slack.mention("누구?")
-        await shows(slack, post, f"Try {attempt}")
+        await slack.shows(post, f"Try {attempt}")
         await stop()
     await start(Scripted())
 

@@ -147,6 +147,11 @@ class Slack(WebApi):
         posted = [message for message in self.messages if _label(message).get("answer") == name]
         return Answer((asked.responses if is_command else []) + posted)
 
+    async def shows(self, asked, text):
+        """Wait until the answer, finished or not, holds this text."""
+        await self.until(lambda: text in self.shown(asked).text)
+        return self.shown(asked)
+
     async def answer(self, asked):
         """Wait for the whole answer."""
 

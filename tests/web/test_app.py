@@ -1,3 +1,4 @@
+import io
 import json
 
 import aiohttp
@@ -34,7 +35,7 @@ async def test_only_what_slack_signed_just_now_is_taken():
                 assert (await post(url, event, headers))[0] == 401
             for nonsense in (b"{", b"\xff", b"[]", b'{"event": 1}', b"[" * 100_000):
                 assert (await post(url, nonsense, {}))[0] in (400, 401)
-            assert (await post(url, b" " * (1024 * 1024 + 1), {}))[0] == 413
+            assert (await post(url, io.BytesIO(b" " * (1024 * 1024 + 1)), {}))[0] == 413
     assert dosa.questions == []
 
 
