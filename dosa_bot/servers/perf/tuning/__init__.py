@@ -1,0 +1,1 @@
+"""Plans, and the indexes that would improve them."""
