@@ -1,0 +1,1 @@
+"""The Datadog MCP server: metrics, monitors, downtimes and dashboards."""
