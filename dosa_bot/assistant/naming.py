@@ -27,7 +27,9 @@ _SQL = re.compile(
 )
 _TABLE_BEFORE = re.compile(r"(?:table|테이블)\s+$")
 _TABLE_AFTER = re.compile(r"`?\s*(?:table|테이블)")
-_WORD = re.compile(r"[가-힣]+(?:db(?![a-z0-9])|디비)|(?:[가-힣]+(?=-))?[a-z0-9]*(?:[-_.]?[a-z0-9])+")
+_WORD = re.compile(
+    r"(?<![가-힣])[가-힣]+(?:db(?![a-z0-9])|디비|(?:-[a-z0-9]+)+)|[a-z0-9]+(?:[-_.][a-z0-9]+)*"
+)
 _STAGES = re.compile(r"(?:prd|prod|production|stg|stage|staging|dev|qa|uat|db|rds|ro|replica|reader)\d*")
 _NOT_NAMES = re.compile(
     r"(?:inno|maria|mongo|dynamo|document|doc|rocks|duck|ti|influx|timescale|cockroach|create|drop|init|vacuum|the|my)db"
@@ -95,7 +97,8 @@ def strangers(text: str, found: list[Mention], inventory: Inventory) -> Iterator
         if any(each.start < match.end() and match.start() < each.end for each in found):
             continue
         is_plain = word.isalpha()
-        if _has_server_shape(word):
+        # Beside a server's name, `shop-api-prd` is more likely a client: only a near miss counts there.
+        if _has_server_shape(word) and all(each.is_weak for each in found):
             yield Mention(*match.span(), near(word, inventory))
         elif len(word) >= 5 and not (is_plain and found) and compared < _MOST_WORDS_COMPARED:
             compared += 1

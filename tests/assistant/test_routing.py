@@ -37,6 +37,7 @@ INVENTORY = parse_inventory({"servers": FLEET})
         ("orders에 컬럼 하나 추가할건데 지금 돌려도 되나요 ㅠ", ["order-prd"], "ko"),
         ("회원db member-stg 느려요", ["member-stg"], "ko"),
         ("is settlement-batch holding InnoDB locks on member-prd, read-only?", ["member-prd"], "en"),
+        ("order-prd에서 shop-api-prd가 락 잡고있나?", ["order-prd"], "ko"),
         ("status of orders is bad, why?", ["order-prd"], "en"),
     ],
 )
