@@ -79,6 +79,10 @@ def in_year(years: int, month: int | None = None, day: int | None = None) -> Day
     return Days(near)
 
 
+def whole_year(year: int) -> Days:
+    return Days(lambda today: in_year(year - today.year).near(today))
+
+
 def on_date(year: int | None, month: int, day: int | None) -> Days:
     """A whole month where no day is given."""
     if year is not None:

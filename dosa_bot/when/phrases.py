@@ -9,7 +9,7 @@ from dosa_bot.events import Window
 from dosa_bot.when.moments import Mention, Span, mention, value_of
 from dosa_bot.when.refusals import AlreadyOver, MorningOrAfternoon, NotYet, UnclearSpan, UnclearTime
 from dosa_bot.when.saying import say_moment
-from dosa_bot.when.tokens import Kind, Length, Token
+from dosa_bot.when.tokens import SILENT, Kind, Length, Token
 
 _MAX_TOKENS = 24
 # "From 23:30", typed at 23:35, is the one just gone and not tomorrow's.
@@ -21,26 +21,26 @@ _MOMENT = "N|J|(?:Ua|Uh|iU|l?[DPCZ])+"
 _SHAPES = [
     re.compile(shape.replace("M", _MOMENT))
     for shape in (
-        "r?(?P<back>lU|NtU)[do]?(?:tN|Nk)?",
+        "r?(?P<back>lU)[do]?(?:tN|Nk)?",
         "r?(?P<ahead>xU)d?",
         "r?(?P<length>U)d?",
         "r?(?P<moment>M)d?",
         "(?P<moment>M)y(?P<margin>U)?",
-        "[fs]?(?P<start>M)(?:o?[tw]|o)(?P<end>M)k?",
+        "[fs]?(?P<start>M)(?:o?[twg]|o)(?P<end>M)k?",
         "[fs]?(?P<start>M)o?r?x?(?P<length>U)d?",
         "r?(?P<length>U)d?f?(?P<start>M)o?",
         "[fs](?P<start>M)o?",
         "(?P<start>M)[ot]",
         "w(?P<before>M)",
         "t?(?P<end>M)k",
-        "t(?P<end>M)",
+        "[tg](?P<end>M)",
     )
 ]
 
 
 def resolve(tokens: Sequence[Token], phrase: str, now: datetime, future: bool) -> Window:
     """Raises `UnclearTime` unless all the tokens together make one window."""
-    said = [token for token in tokens if token.kind not in (Kind.AT, Kind.FILLER, Kind.EARLIER)]
+    said = [token for token in tokens if token.kind not in (*SILENT, Kind.EARLIER)]
     shape = "".join(token.kind for token in said)
     unclear = UnclearSpan if future else UnclearTime
     match = (

@@ -9,7 +9,7 @@ from dosa_bot.events import Window
 from dosa_bot.when.phrases import resolve
 from dosa_bot.when.refusals import NotYet, UnclearDuration, UnclearSpan, UnclearTime
 from dosa_bot.when.sentences import time_words
-from dosa_bot.when.tokens import Kind, Length, Token
+from dosa_bot.when.tokens import CONTENT, SILENT, TRAILS, Kind, Length, Token
 from dosa_bot.when.vocabulary import scan
 
 _MAX_PHRASE = 200
@@ -20,6 +20,7 @@ _FOLD = str.maketrans(
     | {"‘": "'", "’": "'", "“": '"', "”": '"', "∼": "~", "〜": "~"}
 )
 _PLAN = re.compile("내일|낼|명일|모레|다음|담주|내년|오늘 ?밤|후$|뒤$|tomorrow|tmr|toni|next")
+_BESIDE_A_LENGTH = {*SILENT, Kind.FOR, Kind.DURING, Kind.NEXT}
 _ONLY_LENGTH = re.compile(r"(?:\+|by |extend(?: by)? )?(.*?)(?: more| longer| ?연장)?")
 
 
@@ -42,7 +43,7 @@ def find_window(question: str, now: datetime, future: bool = False) -> Window | 
     typed = _tidy(question)
     folded = typed.translate(_FOLD)
     runs = time_words(folded, future)
-    timed = [run for run in runs if any(token.kind in "DPCUJVe" for token in run)]
+    timed = [run for run in runs if any(token.kind in CONTENT - {Kind.NOW} for token in run)]
     if not timed:
         return None
     phrase = " … ".join(typed[run[0].start : run[-1].end] for run in timed)
@@ -63,16 +64,7 @@ def split_window(text: str, now: datetime, future: bool = False) -> tuple[Window
     typed = _tidy(text)
     folded = typed.translate(_FOLD)
     tokens = list(takewhile(lambda token: token.kind != Kind.OTHER, scan(folded[:_MAX_PHRASE])))
-    # The reason's first words may look like part of a time: `2h for the deploy`, `2h 야간 배치`.
-    while tokens and (
-        tokens[-1].kind in "rfstwbilx*<>" or (tokens[-1].kind in "@_" and folded[tokens[-1].start - 1] == " ")
-    ):
-        tokens.pop()
-    if len(tokens) > 1 and tokens[0].kind == Kind.LENGTH and not any(each.kind in "afoh" for each in tokens):
-        tokens = [
-            tokens[0],
-            *takewhile(lambda token: folded[token.start - 1] != " " or token.kind == "d", tokens[1:]),
-        ]
+    tokens = _without_reason(tokens, folded)
     if not tokens:
         raise (UnclearSpan if future else UnclearTime)(typed)
     end = tokens[-1].end
@@ -83,7 +75,7 @@ def read_duration(text: str) -> timedelta:
     """The whole text is a length: `2h`, `90분`, `한시간 반`, `30분만 더`."""
     typed = _tidy(text)
     match = _ONLY_LENGTH.fullmatch(typed.translate(_FOLD)) if len(typed) <= _MAX_PHRASE else None
-    said = [token for token in scan(match[1] if match else "") if token.kind not in "_@rd"]
+    said = [token for token in scan(match[1] if match else "") if token.kind not in _BESIDE_A_LENGTH]
     if len(said) != 1 or not isinstance(said[0].value, Length):
         raise UnclearDuration(typed)
     return said[0].value.elapsed
@@ -92,7 +84,7 @@ def read_duration(text: str) -> timedelta:
 def find_duration(sentence: str) -> timedelta | None:
     """The length in `아 30분만 더 연장`; None where the sentence names no time, or a time of another kind."""
     runs = time_words(_tidy(sentence).translate(_FOLD), future=True)
-    said = [token for run in runs for token in run if token.kind not in "Nrdx"]
+    said = [token for run in runs for token in run if token.kind not in {*_BESIDE_A_LENGTH, Kind.NOW}]
     return said[0].value.elapsed if len(said) == 1 and isinstance(said[0].value, Length) else None
 
 
@@ -100,6 +92,22 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def _without_reason(tokens: list[Token], text: str) -> list[Token]:
+    """A reason's first words may look like more of the time: `2h for the deploy`, `2h 야간 배치`."""
+
+    def closes(token: Token) -> bool:
+        is_particle = token.kind in SILENT and text[token.start - 1] != " "
+        return is_particle or token.kind in TRAILS
+
+    is_bare_length = not any(token.kind in (Kind.CLOCK, Kind.FROM, Kind.ONWARD, Kind.AGO) for token in tokens)
+    if is_bare_length and tokens and tokens[0].kind == Kind.LENGTH:
+        return [tokens[0], *takewhile(closes, tokens[1:])]
+    while tokens and tokens[-1].kind not in CONTENT and not closes(tokens[-1]):
+        tokens.pop()
+    return tokens
+
+
 def _without_idle_now(run: list[Token]) -> list[Token]:
     """The 지금 of `지금 10분 전부터` adds nothing, where that of `지금부터` starts a range."""
-    return run[1:] if run[0].kind == Kind.NOW and run[1].kind not in "otw" else run
+    is_idle = run[0].kind == Kind.NOW and run[1].kind not in (Kind.ONWARD, Kind.TO, Kind.UNTIL, Kind.THROUGH)
+    return run[1:] if is_idle else run

@@ -6,7 +6,10 @@ from dosa_bot.errors import DosaError
 class UnclearTime(DosaError):
     """Something like a time was said, and reading it would be a guess."""
 
-    ko = "'{phrase}': 언제인지 모르겠습니다. '어제 오후 3시', '지난 30분', '12월 25일 14:00~15:00'처럼 알려 주세요."
+    ko = (
+        "'{phrase}': 언제인지 모르겠습니다. '어제 오후 3시', "
+        "'지난 30분', '12월 25일 14:00~15:00'처럼 알려 주세요."
+    )
     en = "I cannot tell when '{phrase}' is. Try 'yesterday 3pm', 'last 30m' or 'Dec 25 14:00-15:00'."
 
     def __init__(self, phrase: str, **values: object) -> None:
@@ -15,7 +18,10 @@ class UnclearTime(DosaError):
 
 
 class UnclearSpan(UnclearTime):
-    ko = "'{phrase}': 언제부터 언제까지인가요? '2시간', '오늘 밤 11시부터 2시간', '내일 오전 9시까지'처럼 알려 주세요."
+    ko = (
+        "'{phrase}': 언제부터 언제까지인가요? '2시간', "
+        "'오늘 밤 11시부터 2시간', '내일 오전 9시까지'처럼 알려 주세요."
+    )
     en = "From when until when is '{phrase}'? Try '2h', 'tonight 11pm for 2h' or 'until tomorrow 9am'."
 
 

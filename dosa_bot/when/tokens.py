@@ -30,7 +30,8 @@ class Kind(StrEnum):
     ONWARD = "o"  # 부터, which follows its moment
     TO = "t"
     UNTIL = "w"
-    THROUGH = "k"  # 까지, which follows its moment
+    THROUGH = "g"
+    UP_TO = "k"  # 까지, which follows its moment
     BEFORE = "b"
     EITHER_SIDE = "y"
 
@@ -40,6 +41,22 @@ class Kind(StrEnum):
     COMPARED = "<"  # What follows is a yardstick: than, over
     YARDSTICK = ">"  # What came before is one: 보다, 넘는
     OTHER = "?"
+
+
+CONTENT = {Kind.DAY, Kind.PART, Kind.CLOCK, Kind.LENGTH, Kind.NOW, Kind.JUST_NOW, Kind.VAGUE, Kind.EARLIER}
+LEADS = {
+    Kind.IN,
+    Kind.LAST,
+    Kind.NEXT,
+    Kind.FOR,
+    Kind.FROM,
+    Kind.SINCE,
+    Kind.UNTIL,
+    Kind.THROUGH,
+    Kind.BEFORE,
+}
+TRAILS = {Kind.AGO, Kind.LATER, Kind.DURING, Kind.ONWARD, Kind.UP_TO, Kind.EITHER_SIDE, Kind.ZONE}
+SILENT = (Kind.AT, Kind.FILLER)
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,7 +23,7 @@ _PARTS = {
     "새벽|dawn|early morning": _DAWN,
     "아침": Part(6, 10, range(4, 12)),
     "오전|morning": Part(0, 12, range(12)),
-    "점심(?: ?시간|때)?|lunch(?: ?time)?": Part(11, 14, range(11, 15)),
+    "점심(?: ?시간)?|lunch(?: ?time)?": Part(11, 14, range(11, 15)),
     "낮(?![은아게다고추춰았음지네을])": Part(9, 18, range(8, 19)),
     "오후|afternoon": Part(12, 18, range(12, 24)),
     "저녁|evening": Part(17, 22, range(16, 25)),
@@ -40,6 +40,7 @@ _RELATIVE_DAYS = {
 _SHIFTS = {"지지난": -2, "저저번": -2, "지난": -1, "저번": -1, "last": -1, "previous": -1, "작년": -1}
 _SHIFTS |= {"이번": 0, "this": 0, "올해": 0, "금년": 0, "다음": 1, "담": 1, "next": 1, "내년": 1}
 _SHIFT = "(지지난|저저번|지난|저번|이번|다음|담|last|previous|this|next)"
+_DIRECTION = "(지난|저번|이번|다음|last|this|next)"
 _WEEKDAY = "([월화수목금토일](?=요일)|mon|tue|wed|thu|fri|sat|sun)(?:요일|(?:s|nes|rs|ur)?day|s|rs?)?"
 _WEEKDAYS = ["월mon", "화tue", "수wed", "목thu", "금fri", "토sat", "일sun"]
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -60,13 +61,25 @@ _OFFSET = "([+-])([0-9]{1,2})(?::?([0-9]{2}))?(?![:0-9])"
 _THRESHOLD = "넘|이상|초과|미만|이하|걸[리린려렸]|짜리|간격|단위"
 _TIME_OF_DAY = "새벽|아침|오전|낮|오후|저녁|밤|자정|정오|[0-9]{1,2}(?:시(?!간)|:)"
 _VAGUE = (
-    "엊그제|며칠|몇 ?(?:분|시간|일|주|달|개월) ?(?:전|동안|간|만)|얼마 ?전|예전|저번에?|지난번|그날|그 ?전날|전날|다음 ?날|익일"
-    "|(?:한두|두세|두어|서너) ?(?:시간|달|주)|반나절|[월연주][초]|[월연]말|[초중하]순|[0-9]분기|[상하]반기|재작년"
-    "|추석|설날|연휴|크리스마스|[출퇴]근 ?(?:시간|때|길|전|후)|이따가?|나중에|당분간|무기한"
-    "|(?:a )?(?:few|couple(?: of)?|several) (?:min(?:ute)?|hour|day|week|month)s|a while (?:ago|back)"
+    "엊그제|며칠|몇 ?(?:분|시간|일|주|달|개월) ?(?:전|동안|간|만)|얼마 ?전|예전|저번에?(?! ?[주달]| ?.요일)"
+    "|지난번|그날|그 ?전날|전날|다음 ?날|익일|(?:한두|두세|두어|서너) ?(?:시간|달|주)|반나절"
+    "|[월연주]초|[월연]말|[초중하]순|[0-9]분기|[상하]반기|재작년|추석|설날|연휴|크리스마스"
+    "|[출퇴]근 ?(?:시간|때|길|전|후)|이따가?|당분간|무기한"
+    "|(?:few|couple(?: of)?|several) (?:min(?:ute)?|hour|day|week|month)s (?:ago|back)|a while (?:ago|back)"
+    "|(?:last|past|next) (?:few|couple(?: of)?|several) (?:min(?:ute)?|hour|day|week|month)s"
     "|the other (?:day|night)|that (?:day|night)|(?:last|this) quarter|quarter (?:past|to)|fortnight"
     "|(?:end|start|beginning|middle) of(?= (?:the |last |this |next )?(?:day|week|month|year))|eod|eow"
-    "|christmas|xmas|thanksgiving|black friday|new year'?s|forever|indefinitely|further notice"
+    "|christmas|xmas|thanksgiving|black friday|new year'?s|further notice"
+)
+_KOREAN_CLOCK = (
+    f"(?:([0-9]{{1,2}})시(?!간|스|도|즌|리즈)|({NATIVE}) ?시(?!간|도){WORD_END})"
+    f"(?: ?(반){WORD_END}| ?([0-9]{{1,2}})분(?! ?(?:{_THRESHOLD}|동안|간))(?: ?([0-9]{{1,2}})초)?| ?정각)?"
+)
+_BARE_HOUR = (
+    r"(?:[01]?[0-9]|2[0-4])(?=$|[?!]|[.,](?![0-9])| ?(?:[-~]|부터|에서)"
+    "| (?:to|and|till?|until|for|in the|at night|on|last|this|yesterday|today|tonight|tomorrow|utc|kst)"
+    "(?![a-z]))"
+    "|(?:(?<=until |since )|(?<=till ))(?:1[0-2]|[1-9])(?= (?:[가-힣]|please|pls))"
 )
 
 
@@ -80,7 +93,7 @@ class _Rule:
 
 def _rule(kinds: str, pattern: str, read: Reader | None = None, *, weak: bool = False) -> _Rule:
     # An English word ends where a name could not go on: `today` is not in `today-db` or `today_sales`.
-    ending = r"(?:(?<![a-z0-9])|(?![a-z0-9_(]|[-.][a-z_]|\.[0-9]|(?<=[a-z]{3})-[0-9]))"
+    ending = r"(?:(?<![a-z0-9])|(?![a-z0-9_]|(?<=[a-z])\(|[-.][a-z_]|\.[0-9]|(?<=[a-z]{3})-[0-9]))"
     return _Rule(kinds, re.compile(f"(?:{pattern}){ending}"), read, weak)
 
 
@@ -144,25 +157,33 @@ def _one(unit: str) -> Length:
     return read_length(f"1 {unit}")
 
 
+def _in_direction(word: str | None, weekday: int, count: int = 1) -> Days:
+    return days.weekly(weekday, count, _SHIFTS[word] if word else 0)
+
+
 _RULES = [
     # A minus is an offset only where it cannot be a range: not in `2027-01-02 10:00-11:00`.
     _rule("DCZ", rf"{_DATE}(?:t| (?=[0-9:]{{8}}|[0-9:]+ ?[+z])){_HH_MM}(?: ?z| ?{_OFFSET})", _timestamp),
     _rule("DC", rf"{_DATE}t{_HH_MM}", _timestamp),
     _rule("D", rf"{_DATE}\.?", lambda m: days.on_date(int(m[1]), int(m[2]), int(m[3]))),
-    _rule("D", "(?:([0-9]{4}|[0-9]{2})년 ?|(작년|올해|금년|내년) ?)?([0-9]{1,2})월(?: ?([0-9]{1,2})일)?", _korean_date),
+    _rule("D", "(?:([0-9]{4}|[0-9]{2})년 ?|(작년|올해|금년|내년) ?)?([0-9]{1,2})월(?: ?([0-9]{1,2})일)?",
+          _korean_date),
     _rule("D", rf"{_MONTH}\.? ([0-9]{{1,2}})(?:st|nd|rd|th)?(?!:|{_MERIDIEM})(?:,? (20[0-9]{{2}}))?",
           lambda m: _english_date(m[4], m[1], m[2])),
-    _rule("D", rf"([0-9]{{1,2}})(?:st|nd|rd|th)? (?:of )?{_MONTH}(?! be| have)(?:,? (20[0-9]{{2}}))?",
+    _rule("D", rf"([0-9]{{1,2}})(?:st|nd|rd|th)? (?:of )?{_MONTH}(?! be| have| not)(?:,? (20[0-9]{{2}}))?",
           lambda m: _english_date(m[3], m[2], m[1])),
     _rule("D", f"{_MONTH}(?: (20[0-9]{{2}}))?", lambda m: _english_date(m[2], m[1], None), weak=True),
     _rule("D", "([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}|[0-9]{2}))?",
           lambda m: days.on_date(_full_year(m[3]), int(m[1]), int(m[2])), weak=True),
-    _rule("D", _NTH, lambda m: days.monthly(int(m[1])), weak=True),
-    _rule("D", f"([0-9]{{1,2}})(?:일(?= ?(?:에|날|부터|까지|쯤|~|{_TIME_OF_DAY}))날?)", lambda m: days.monthly(int(m[1]))),
-    _rule("D", "(20[0-9]{2})년", lambda m: Days(lambda today: days.in_year(int(m[1]) - today.year).near(today))),
+    _rule("D", rf"{_NTH}(?! (?!at|from|between|around|to|and|of|in)[a-z]{{2}})",
+          lambda m: days.monthly(int(m[1])), weak=True),
+    _rule("D", f"([0-9]{{1,2}})일(?= ?(?:에|날|부터|까지|쯤|~|{_TIME_OF_DAY}))날?",
+          lambda m: days.monthly(int(m[1]))),
+    _rule("D", "(20[0-9]{2})년", lambda m: days.whole_year(int(m[1]))),
     _rule("V", _VAGUE),
     _rule("J", "방금(?: ?전)?|조금 ?전|좀 ?전|just now|a moment ago|moments ago"),
     _rule("e", "아까|earlier"),
+
     _rule("DP", "어젯밤|간밤|지난 ?밤|last night(?:'s)?", _always(days.relative(-1), NIGHT)),
     _rule("DP", "tonight(?:'s)?|tonite", _always(days.relative(0), NIGHT)),
     _rule("P", "overnight|밤새|밤사이", _always(NIGHT)),
@@ -171,54 +192,60 @@ _RULES = [
     _rule("lU", "(?:the last|(?:the |this )?past) (minute|hour|day|week|month|year)|last (hour|minute)",
           lambda m: (None, _one(m[1] or m[2]))),
     _rule("xU", "the next (hour|day|week)|next (hour)", lambda m: (None, _one(m[1] or m[2]))),
-    _rule("D", f"{_SHIFT} ?(?:주|week) ?{_WEEKDAY}", lambda m: days.in_week(_SHIFTS[m[1]], _weekday(m[2]), 1)),
+    _rule("D", f"{_SHIFT} ?(?:주|week) ?{_WEEKDAY}",
+          lambda m: days.in_week(_SHIFTS[m[1]], _weekday(m[2]), 1)),
     _rule("D", f"{_WEEKDAY} {_SHIFT} week", lambda m: days.in_week(_SHIFTS[m[2]], _weekday(m[1]), 1)),
     _rule("D", f"{_SHIFT} ?주 ?주말", lambda m: days.in_week(_SHIFTS[m[1]], 5, 2)),
-    _rule("D", "(?:(지난|저번|이번|다음|last|this|next) ?)?(?:주말|weekend)", lambda m: days.weekly(5, 2, _SHIFTS.get(m[1], 0))),
-    _rule("D", f"(지난|저번|이번|다음|last|this|next) ?{_WEEKDAY}", lambda m: days.weekly(_weekday(m[2]), 1, _SHIFTS[m[1]])),
+    _rule("D", f"(?:{_DIRECTION} ?)?(?:주말|weekend)", lambda m: _in_direction(m[1], 5, 2)),
+    _rule("D", f"{_DIRECTION} ?{_WEEKDAY}", lambda m: _in_direction(m[1], _weekday(m[2]))),
     _rule("D", f"{_SHIFT} ?(?:주{WORD_END}|week(?:'s)?)", lambda m: days.in_week(_SHIFTS[m[1]])),
-    _rule("D", f"{_SHIFT} ?(?:달|month(?:'s)?)(?: ?([0-9]{{1,2}})일)?", lambda m: days.in_month(_SHIFTS[m[1]], _number(m[2]))),
+    _rule("D", f"{_SHIFT} ?(?:달|month(?:'s)?)(?: ?([0-9]{{1,2}})일)?",
+          lambda m: days.in_month(_SHIFTS[m[1]], _number(m[2]))),
     _rule("D", "(작년|올해|금년|내년)|(last|this|next) year", lambda m: days.in_year(_SHIFTS[m[1] or m[2]])),
-    _rule("D", f"(?=[a-z]+day|.요일){_WEEKDAY}(?:'s|날)?", lambda m: days.weekly(_weekday(m[1]))),
+    _rule("D", f"(?=[a-z]{{3,6}}day|.요일){_WEEKDAY}(?:'s|날)?", lambda m: days.weekly(_weekday(m[1]))),
     _rule("D", _WEEKDAY, lambda m: days.weekly(_weekday(m[1])), weak=True),
     _rule("_", r"\([월화수목금토일]\)"),
+
+    _rule("?", "good (?:morning|afternoon|evening|night)"),
     *(_rule("P", words, _always(part), weak=True) for words, part in _PARTS.items()),
     _rule("C", "정오|noon|midday", _always(Clock((12,)))),
     _rule("C", "자정|midnight", _always(Clock((0, 24)))),
     _rule("C", rf"{_HH_MM}(?:{_MERIDIEM})?(?!:[0-9])", lambda m: _digital_clock(*m.groups())),
-    _rule("C", rf"([0-9]{{1,2}})(?:\.([0-9]{{2}}))?{_MERIDIEM}", lambda m: _clock(m[1], _number(m[2]), half=m[3])),
+    _rule("C", rf"([0-9]{{1,2}})(?:\.([0-9]{{2}}))?{_MERIDIEM}",
+          lambda m: _clock(m[1], _number(m[2]), half=m[3])),
     _rule("C", f"half past ([0-9]{{1,2}})(?:{_MERIDIEM})?", lambda m: _clock(m[1], 30, half=m[2])),
     _rule("C", "([0-9]{1,2}) ?o'?clock", lambda m: _clock(m[1])),
-    _rule("C", f"(?:([0-9]{{1,2}})시(?!간|스|도|즌|리즈)|({NATIVE}) ?시(?!간|도){WORD_END})"
-          f"(?: ?(반){WORD_END}| ?([0-9]{{1,2}})분(?! ?(?:{_THRESHOLD}|동안|간))(?: ?([0-9]{{1,2}})초)?| ?정각)?",
-          lambda m: _clock(m[1] or m[2], 30 if m[3] else _number(m[4]), m[5])),
+    _rule("C", _KOREAN_CLOCK, lambda m: _clock(m[1] or m[2], 30 if m[3] else _number(m[4]), m[5])),
+    _rule("U", f"[0-9]{{1,3}} ?(?:[-~]|to|or) ?{LENGTH}"),  # `2~3시간` is no one length.
     _rule("U", LENGTH, lambda m: read_length(m[0])),
-    _rule("C", r"[0-9]{1,2}(?=$|[?!]|[.,](?![0-9])| ?(?:[-~]|부터|에서)| (?:to|and|till?|until|for|in the|at night|on|last|this"
-          "|yesterday|today|tonight|tomorrow|utc|kst)(?![a-z]))", lambda m: _clock(m[0]), weak=True),
+    _rule("C", _BARE_HOUR, lambda m: _clock(m[0]), weak=True),
     _rule("Z", f"(?:utc|gmt)(?:{_OFFSET})?(?:로| ?기준)?", lambda m: _offset(*m.groups()), weak=True),
     *(_rule("Z", words, _always(ZoneInfo(name)), weak=True) for words, name in _ZONES.items()),
     _rule("V", "[cmib][sd]t|ae[sd]t|hkt|msk", weak=True),  # Zones that are ambiguous, or not known here
+
     _rule("h", f"(?:후|뒤){WORD_END}|later|from now(?! (?:on|to|till?|until|for))"),
+    _rule("l", f"지난|최근|직전|last|past|previous|now ?- ?(?={LENGTH})"),
     _rule("N", "지금|현재|당장|(?:right )?now(?: on)?"),
     _rule("y", "전후로?|앞뒤로?|±"),
     _rule("a", f"전{WORD_END}|ago"),
-    _rule("l", "지난|최근|직전|last|past|previous"),
     _rule("x", "앞으로|향후|next"),
     _rule("i", f"in(?= (?:about |~)?{LENGTH})"),
     _rule("r", "for"),
-    _rule("d", f"동안|[간치]{WORD_END}(?!격)|이내|내(?=에| )"),
+    _rule("d", f"동안|[간치]{WORD_END}|이내|내(?=에| )"),
     _rule("s", "since"),
     _rule("f", "from|between|after|starting(?: from)?"),
-    _rule("o", "(?:이후|이래)(?:로|부터)?|부터|에서(?= ?(?:[0-9]|새벽|아침|오전|오후|저녁|밤|자정))"),
+    _rule("o", f"(?:이후|이래)(?:로|부터)?|부터|에서(?= ?(?:{_TIME_OF_DAY}))"),
     _rule("w", "until|till?|up to"),
-    _rule("t", f"to|and|through|thru|[-–—/]|[와과랑](?= .{{1,16}}사이)|~(?! ?{LENGTH} ago)"),
+    _rule("g", "through|thru"),
+    _rule("t", f"to|and|[-–—/]|[와과랑](?= .{{1,16}}사이)|~(?! ?{LENGTH} ago)"),
     _rule("k", "까지"),
     _rule("b", "before|prior to|이전"),
     _rule("*", "매일|매주|매월|매달|매년|매시간?|마다|every|each|daily|nightly|weekly|monthly"),
     _rule("<", "than|compared (?:to|with)|vs|versus|[<>]=?|(?:over|under|above|at least)(?= [0-9a])"),
     _rule(">", f"보다|대비|{_THRESHOLD}|or (?:more|longer)"),
     _rule("@", "at|on|in|around|during|에는?|엔|쯤|즈음|무렵|[경께때](?![가-힣])|[경께](?=에|부터)"),
-    _rule("_", f"the|of|about|approx|roughly|only|just|[,~]|사이|정도|약|딱|대략|종일|내내|[의은는만더]{WORD_END}"),
+    _rule("_", "the|of|about|approx|roughly|only|just|[,~]"),
+    _rule("_", f"사이|정도|약|딱|대략|종일|[의은는만더]{WORD_END}"),
     _rule("?", r"[a-z0-9_$#@][a-z0-9_$]*(?:[-.:/,@][a-z0-9_]+)*|[가-힣]+|\S"),
 ]  # fmt: skip
 _ANY_RULE = re.compile(
