@@ -20,6 +20,7 @@ _TIMEOUT = httpx2.Timeout(15, connect=5)
 _ATTEMPTS = 3
 _LONGEST_WAIT_SECONDS = 5
 _MAX_PAGES = 40
+_PAGES_AHEAD = 5
 
 
 class DatadogError(DosaError):
@@ -97,11 +98,12 @@ class Api:
     ) -> list[T]:
         """`params` takes the page's number, from 0."""
         found: list[T] = []
-        for number in range(_MAX_PAGES):
-            page = await self.get(path, shape, params(number))
-            found += page
-            if len(page) < size:
-                return found
+        # Most lists fit on one page. Datadog does not say how long the others are, so read ahead.
+        for numbers in ([0], *(range(at, at + _PAGES_AHEAD) for at in range(1, _MAX_PAGES, _PAGES_AHEAD))):
+            for page in await asyncio.gather(*(self.get(path, shape, params(each)) for each in numbers)):
+                found += page
+                if len(page) < size:
+                    return found
         raise TooMany(count=len(found))
 
     async def write(self, method: str, path: str, shape: TypeAdapter[T], body: object = None) -> T:

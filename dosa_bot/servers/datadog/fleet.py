@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from dosa_bot.errors import DosaError, UnknownServer
@@ -53,6 +54,29 @@ class _Finder:
         return {owner for name in self._pattern.findall(folded) for owner in self._owners[name]}
 
 
+class _ScopeIndex:
+    """Thousands of monitors are held against hundreds of scopes, so each is filed under its rarest tag."""
+
+    def __init__(self, scopes: Mapping[str, Scope]) -> None:
+        self._scopes = scopes
+        self._by_stem: dict[str, dict[str, list[str]]] = {}
+        shared = Counter(tag for scope in scopes.values() for tag in scope.tags.items())
+        for name, scope in scopes.items():
+            key, values = min(scope.tags.items(), key=shared.__getitem__)
+            for value in values:
+                self._by_stem.setdefault(key, {}).setdefault(value.partition("*")[0], []).append(name)
+
+    def reaching(self, tagged: Scope) -> set[str]:
+        return {
+            name
+            for key in tagged.tags.keys() & self._by_stem.keys()
+            for value in tagged.tags[key]
+            for length in range(len(value) + 1)
+            for name in self._by_stem[key].get(value[:length], ())
+            if self._scopes[name].reaches(tagged)
+        }
+
+
 class Fleet:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
@@ -60,16 +84,10 @@ class Fleet:
         for server in inventory.servers.values():
             if scope := self._reader_scope(server) if server.writer else _own_scope(server):
                 self._scopes[server.name] = scope
-        self._by_value: dict[tuple[str, str], list[str]] = {}
-        self._with_wildcards: list[str] = []
+        self._index = _ScopeIndex(self._scopes)
         identifiers: dict[str, set[str]] = {}
         for name, server in inventory.servers.items():
             tags = self._scopes[name].tags if name in self._scopes else {}
-            for key, values in tags.items():
-                for value in values:
-                    self._by_value.setdefault((key, value), []).append(name)
-                    if "*" in value:
-                        self._with_wildcards.append(name)
             for identifier in _identifiers(server, tags):
                 identifiers.setdefault(identifier, set()).add(name)
         identifiers = {
@@ -125,12 +143,12 @@ class Fleet:
     def owners(self, tags: Iterable[str]) -> set[str]:
         """The servers that a series or a monitor's group belongs to."""
         tags = list(tags)
-        return self._holding(Scope.of_group(tags)) | self._in_tags.find(" ".join(tags))
+        return self._index.reaching(Scope.of_group(tags)) | self._in_tags.find(" ".join(tags))
 
     def named_in(self, prose: str = "", query: str = "") -> set[str]:
         """People call a server by its alias in a title; in a query, only its tags and identifiers count."""
         named = self._in_prose.find(prose) | self._in_tags.find(query)
-        return named.union(*(self._holding(scope) for scope in filters_of(query) if scope))
+        return named.union(*(self._index.reaching(scope) for scope in filters_of(query) if scope))
 
     def check_query(self, call: Call, query: str) -> None:
         """A wildcard, a sum or another tag reaches a hidden server without naming it, so the query must
@@ -148,14 +166,6 @@ class Fleet:
     def check_scope(self, call: Call, scope: Scope) -> None:
         if call.hidden_servers.intersection(self.covered_by(scope)):
             raise OutOfBounds
-
-    def _holding(self, tagged: Scope) -> set[str]:
-        likely = [
-            self._by_value.get((key, value), []) for key, values in tagged.tags.items() for value in values
-        ]
-        return {
-            name for name in set(self._with_wildcards).union(*likely) if self._scopes[name].reaches(tagged)
-        }
 
     def _reader_scope(self, reader: Server) -> Scope | None:
         """A reader has no `datadog_scope`: it is tagged the way that its writer is seen to be."""

@@ -18,7 +18,7 @@ from dosa_bot.servers.datadog.scopes import Scope, filters_of
 from dosa_bot.servers.toolset import Call, Reply
 from dosa_bot.when import say_moment
 
-_PAGE = 500
+_PAGE = 1000
 _WORST_FIRST = ["Alert", "Warn", "No Data", "Unknown", "Skipped", "Ignored", "OK"]
 
 _WHAT = Words(ko="Datadog 모니터", en="Datadog monitors")

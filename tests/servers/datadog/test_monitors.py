@@ -10,7 +10,7 @@ WRITER = ["dbclusteridentifier:order-prd", "dbinstanceidentifier:order-prd-1"]
 
 @pytest.fixture
 def monitors(datadog):
-    for each in range(600):
+    for each in range(1100):
         datadog.add_monitor(f"Web {each}", "avg(last_5m):avg:app.errors{service:web} > 1")
     groups = {"dbclusteridentifier:order-prd": "OK", "dbclusteridentifier:ledger": "Alert"}
     datadog.add_monitor("Fleet CPU", CPU + "{*} by {dbclusteridentifier} > 90", groups)
@@ -35,7 +35,7 @@ async def test_state_is_that_of_the_servers_own_groups(datadog, client, monitors
 
 async def test_hidden_server_leaves_no_monitor_group_or_state(client, monitors):
     text, [table] = await read(client, LIST, HIDE_SETTLE)
-    assert table.title == "Monitors of Datadog: 1 of 602 not OK"
+    assert table.title == "Monitors of Datadog: 1 of 1102 not OK"
     assert not any(word in text for word in ("ledger", "정산", "Batch", "Alert"))
 
 

@@ -213,3 +213,17 @@ async def test_hidden_server_is_not_muted_by_name_or_through_a_shared_tag(datado
         with pytest.raises(Refused, match="may be asked about"):
             await plan(other, MUTE, HIDE_SETTLE, servers=["twin"], when="1h")
     assert datadog.writes == []
+
+
+async def test_scope_by_instance_prefix_mutes_monitors_grouped_by_instance(datadog, connect):
+    groups = {"dbinstanceidentifier:shop-a,region:x": "OK", "dbinstanceidentifier:other": "Alert"}
+    datadog.add_monitor(
+        "CPU", "avg(last_5m):avg:aws.rds.cpuutilization{*} by {dbinstanceidentifier,region} > 9", groups
+    )
+    store = {"url": "mysql://10.0.0.9/x", "datadog_scope": "dbinstanceidentifier:shop-*"}
+    async with connect({"servers": {"store": store}}) as client:
+        planned = await plan(client, MUTE, servers=["store"], when="1h")
+        assert preview(planned)[-2:] == ["Monitors that it mutes (1):", "• CPU"]
+        await apply(client, MUTE, planned.payload)
+        assert not (await client.call_tool("cancel_downtime", {"server": "store"})).is_error
+    assert datadog.live_downtimes == []
