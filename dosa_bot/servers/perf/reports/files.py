@@ -3,11 +3,12 @@
     locks.postgresql.sql  locks.postgresql-17.sql  locks.mysql.sql  locks.mariadb.sql  locks.aurora-mysql.sql
 
 A server gets the most specific variant that is not newer than itself; `locks.sql` is for any engine.
+In Dosa's own files, `%(name)s` may stand for the SQL in `fragments/name.*.sql`.
 """
 
 import re
 import unicodedata
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dosa_bot.errors import ConfigError
@@ -19,7 +20,12 @@ MAX_FILE_BYTES = 64 * 1024
 _FILE_NAME = re.compile(
     r"(?P<name>\w[\w-]*)(?:\.(?P<flavor>(?:aurora-)?(?:postgresql|mysql)|mariadb)(?:-(?P<version>\d+(?:\.\d+)*))?)?\.sql"
 )
-_HEADER_LINE = re.compile(r"--\s*(?:(ko|needs|mask|mask-message|fix|fix-ko)\s*:)?\s*(.*)", re.IGNORECASE)
+_HEADER_LINE = re.compile(
+    r"--+\s*(?:(ko|needs|columns|mask|mask-message|fix|fix-ko)\s*:)?[\s=*-]*(.*?)[\s=*-]*", re.IGNORECASE
+)
+_MASK_LINE = re.compile(r"--\s*(mask|mask-message)\s*:(.*)", re.IGNORECASE)
+_QUOTED_PLACEHOLDER = re.compile(r"'%\((schema|table|limit)\)s'")
+PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,17 +64,31 @@ class SqlFile:
         return Words(en=english, ko=header.get("ko") or english)
 
     def variant_for(self, release: Release) -> Variant | None:
-        flavors = [f"aurora-{release.flavor}"] * release.is_aurora + [release.flavor]
-        for flavor in [*flavors, None]:
-            fitting = [
-                each for each in self.variants if each.flavor == flavor and each.version <= release.version
-            ]
-            if flavor == "mariadb" and not fitting:
-                # MariaDB's version numbers say nothing about what MySQL of that number has.
-                fitting = [each for each in self.variants if each.flavor == "mysql" and not each.version]
-            if fitting:
-                return max(fitting, key=lambda each: each.version)
-        return None
+        """The team's own comes before a shipped one, however specific that is."""
+        if own := _most_specific([each for each in self.variants if not each.is_shipped], release):
+            return own
+        shipped = _most_specific(self.variants, release)
+        return shipped and _with_fragments(shipped, release)
+
+
+def _most_specific(variants: list[Variant], release: Release) -> Variant | None:
+    flavors = [f"aurora-{release.flavor}"] * release.is_aurora + [release.flavor]
+    for flavor in [*flavors, None]:
+        fitting = [each for each in variants if each.flavor == flavor and each.version <= release.version]
+        if flavor == "mariadb" and not fitting:
+            # MariaDB's version numbers say nothing about what MySQL of that number has.
+            fitting = [each for each in variants if each.flavor == "mysql" and not each.version]
+        if fitting:
+            return max(fitting, key=lambda each: each.version)
+    return None
+
+
+def _with_fragments(variant: Variant, release: Release) -> Variant:
+    def expand(placeholder: re.Match[str]) -> str:
+        fragment = _FRAGMENTS[placeholder[1]].variant_for(release) if placeholder[1] in _FRAGMENTS else None
+        return fragment.sql if fragment else placeholder[0]
+
+    return replace(variant, sql=PLACEHOLDER.sub(expand, variant.sql))
 
 
 def read_folder(folder: Path, *, is_shipped: bool = True) -> dict[str, SqlFile]:
@@ -96,11 +116,20 @@ def _read_file(path: Path, is_shipped: bool) -> tuple[str, Variant]:
     header: dict[str, str] = {}
     key = "en"
     while lines and (not lines[0].strip() or lines[0].lstrip().startswith("--")):
-        if line := _HEADER_LINE.match(unicodedata.normalize("NFC", lines.pop(0).strip())):
+        if line := _HEADER_LINE.fullmatch(unicodedata.normalize("NFC", lines.pop(0).strip())):
             # A line with no key continues a sentence, and never a list of names.
             key = line[1].lower() if line[1] else key if key in ("ko", "fix", "fix-ko") else "en"
             header[key] = f"{header.get(key, '')} {line[2]}".strip()
     if not lines:
         raise ConfigError(where=path, problem="it holds no SQL. Write one SELECT below the header.")
+    sql = "\n".join(lines)
+    # A mask that was written further down must not be passed over.
+    for key, names in _MASK_LINE.findall(unicodedata.normalize("NFC", sql)):
+        header[key.lower()] = f"{header.get(key.lower(), '')} {names}".strip()
+    if quoted := _QUOTED_PLACEHOLDER.search(sql):
+        raise ConfigError(where=path, problem=f"write %({quoted[1]})s without quotes: Dosa adds them.")
     version = tuple(map(int, named["version"].split("."))) if named["version"] else ()
-    return named["name"], Variant(named["flavor"], version, "\n".join(lines), header, is_shipped)
+    return named["name"], Variant(named["flavor"], version, sql, header, is_shipped)
+
+
+_FRAGMENTS = read_folder(Path(__file__).parent / "fragments")

@@ -3,9 +3,11 @@
 A missing privilege often gives fewer rows and no error. So a file's header lists what it `needs`, and each
 need is itself a file in `needs/`, whose query returns one true value when the need is met. That value can
 stand in the SQL as `%(need)s`, quoted as a name: an extension's need returns its schema.
+
+SHOW cannot choose its columns or be part of a UNION. So a file whose header lists `columns`, as `name` or
+`name=Servers_Name`, may hold several statements, whose rows are put together under those names.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,16 +15,17 @@ from pathlib import Path
 from dosa_bot.events import Gap
 from dosa_bot.inventory import Engine
 from dosa_bot.language import Language, Words
-from dosa_bot.servers.masking import mask_message, mask_sql, scrub_credentials
+from dosa_bot.servers.masking import HIDDEN, mask_message, mask_sql, scrub_credentials
 from dosa_bot.servers.perf.connections import Database, Outcome, Rows, Statement
 from dosa_bot.servers.perf.failures import DatabaseFailure, Denied, Rejected
+from dosa_bot.servers.perf.guard.policy import SECRET_SETTING
 from dosa_bot.servers.perf.quoting import identifier, literal
-from dosa_bot.servers.perf.reports.files import Variant, read_folder
+from dosa_bot.servers.perf.reports.files import PLACEHOLDER, Variant, read_folder
 
 # With the pool's grace, a server that has stopped answering is a gap within five seconds.
 PROBE_SECONDS = 4.5
 NEEDS = read_folder(Path(__file__).parent / "needs")
-_PLACEHOLDER = re.compile(r"%\((\w+)\)s")
+_USUAL_VALUES = {"schema": None, "table": None, "secret_setting": SECRET_SETTING, "hidden": HIDDEN}
 
 
 class Unmet(DatabaseFailure):
@@ -64,12 +67,15 @@ async def probe(
         for name in variant.listed("needs")
         if (need := NEEDS[name].variant_for(release))
     }
-    fillings = {name: literal(value, database.engine) for name, value in (values or {}).items()}
+    values = {**_USUAL_VALUES, "limit": max_rows + 1, **(values or {})}
+    fillings = {name: literal(value, database.engine) for name, value in values.items()}
     unmet: dict[str, DatabaseFailure] = {}
 
     async def run(names: list[str], queries: Sequence[Variant]) -> list[Outcome]:
-        statements = [Statement(needs[name].sql) for name in names]
-        statements += [Statement(fill(query.sql, fillings), max_rows) for query in queries]
+        statements = [Statement(fill(needs[name].sql, fillings)) for name in names]
+        statements += [
+            Statement(fill(sql, fillings), max_rows) for query in queries for sql in _statements(query)
+        ]
         outcomes = await database.run(statements, seconds=seconds, is_urgent=is_urgent) if statements else []
         for name, outcome in zip(names, outcomes, strict=False):
             if not isinstance(outcome, Rows):
@@ -89,17 +95,36 @@ async def probe(
     results = []
     for variant in variants:
         probed = Probed(failures=[unmet[name] for name in variant.listed("needs") if name in unmet])
-        outcome = next(outcomes) if variant in runnable else None
-        if isinstance(outcome, Rows):
-            probed.rows = mask_columns(outcome, variant, database.engine)
-        elif outcome and not probed.failures:  # Otherwise the unmet need is the cause.
-            probed.failures.append(outcome)
+        own = [next(outcomes) for _ in _statements(variant)] if variant in runnable else []
+        if parts := [outcome for outcome in own if isinstance(outcome, Rows)]:
+            probed.rows = mask_columns(_put_together(parts, variant), variant, database.engine)
+        # An unmet need explains an error, but not a time-out.
+        explained = (Denied, Rejected) if probed.failures else ()
+        for outcome in own:
+            if isinstance(outcome, DatabaseFailure) and not isinstance(outcome, explained):
+                probed.failures.append(outcome)
+        # A batch that ran out of time gives the same failure for each of its statements.
+        probed.failures = list({str(failure): failure for failure in probed.failures}.values())
         results.append(probed)
     return results
 
 
+def _statements(variant: Variant) -> list[str]:
+    return variant.sql.split(";\n") if "columns" in variant.header else [variant.sql]
+
+
+def _put_together(parts: list[Rows], variant: Variant) -> Rows:
+    if "columns" not in variant.header:
+        return parts[0]
+    sources = {each.partition("=")[0]: each.rpartition("=")[2] for each in variant.listed("columns")}
+    rows = [[row.get(name) or None for name in sources.values()] for part in parts for row in part.records()]
+    return Rows(
+        list(sources), rows, sum(part.seen for part in parts), any(part.is_abandoned for part in parts)
+    )
+
+
 def fill(sql: str, fillings: Mapping[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda found: fillings.get(found[1], found[0]), sql)
+    return PLACEHOLDER.sub(lambda found: fillings.get(found[1], found[0]), sql)
 
 
 def mask_columns(rows: Rows, variant: Variant, engine: Engine) -> Rows:

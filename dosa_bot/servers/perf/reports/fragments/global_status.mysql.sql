@@ -1,0 +1,1 @@
+performance_schema.global_status

@@ -1,0 +1,2 @@
+-- A condition on grantee.
+replace(grantee, '''', '') = current_user()

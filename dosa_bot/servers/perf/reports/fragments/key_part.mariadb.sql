@@ -1,0 +1,1 @@
+concat(column_name, coalesce(concat('(', sub_part, ')'), ''), if(collation = 'D', ' DESC', ''))

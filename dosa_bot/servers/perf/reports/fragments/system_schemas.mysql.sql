@@ -1,0 +1,1 @@
+('information_schema', 'mysql', 'performance_schema', 'sys')

@@ -1,0 +1,5 @@
+-- MySQL hides the databases on which an account has no privilege, and this one has no global privilege.
+-- ko: MySQL은 권한이 없는 데이터베이스를 숨기는데, 이 계정에는 전역 권한이 없습니다.
+-- fix: Grant REFERENCES, which shows tables and no rows. `dosa grants {server}` prints the SQL.
+-- fix-ko: 행은 읽지 못하고 테이블만 보이게 하는 REFERENCES를 부여하세요. `dosa grants {server}`가 SQL을 출력합니다.
+SELECT %(sees_every_schema)s
