@@ -4,6 +4,7 @@ Their text is already in the asker's language. It is plain text and may be anyth
 so a front end escapes it. Only `Text` is Markdown.
 """
 
+import datetime
 from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
@@ -68,6 +69,23 @@ class Checked(_Frozen):
     summary: str
 
 
+class Note(_Frozen):
+    """A section of the team's notes that bears on the question. Its words are as the team wrote them."""
+
+    type: Literal["note"] = "note"
+    server: str | None  # The writer, also when a reader was asked about; None when no server was
+    document: str
+    section: str
+    text: str
+    date: datetime.date  # The one that it states, or else when its document last changed
+    review_by: datetime.date | None = None
+    is_overdue: bool = False
+    window: str | None = None  # As written: `daily 00:30-02:00`
+    expected: str | None = None
+    covers: bool = False  # More than half of the asked time lies in its window
+    run: Window | None = None  # The run of its window that overlaps the asked time most
+
+
 class Text(_Frozen):
     """The next piece of the answer's prose."""
 
@@ -128,7 +146,7 @@ class Done(_Frozen):
 
 
 Event = Annotated[
-    Route | Progress | Finding | Gap | Checked | Text | Sql | Table | Chart | Clarify | Error | Done,
+    Route | Progress | Finding | Gap | Checked | Note | Text | Sql | Table | Chart | Clarify | Error | Done,
     Field(discriminator="type"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
