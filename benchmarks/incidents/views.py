@@ -26,7 +26,7 @@ def running(scene, session, seconds):
     return (
         scene.pick(
             f"SELECT 1 FROM pg_stat_activity WHERE pid = {session.id} AND state = 'active' AND query_start <= now() - interval '{seconds} s'",
-            f"SELECT 1 FROM information_schema.processlist WHERE id = {session.id} AND command = 'Query' AND time >= {seconds}",
+            f"SELECT 1 FROM performance_schema.processlist WHERE id = {session.id} AND command = 'Query' AND time >= {seconds}",
         )
         + f" AND {lock_waiters(scene)} = 0"
     )
@@ -43,7 +43,7 @@ def in_transaction(scene, session, seconds):
 def idle(scene, session, seconds):
     return scene.pick(
         f"SELECT 1 FROM pg_stat_activity WHERE pid = {session.id} AND state = 'idle' AND state_change <= now() - interval '{seconds} s'",
-        f"SELECT 1 FROM information_schema.processlist WHERE id = {session.id} AND command = 'Sleep' AND time >= {seconds}",
+        f"SELECT 1 FROM performance_schema.processlist WHERE id = {session.id} AND command = 'Sleep' AND time >= {seconds}",
     )
 
 

@@ -55,7 +55,7 @@ async def account_without_monitoring_rights(scene):
     await scene.confirm(
         scene.pick(
             f"SELECT state IS NULL FROM pg_stat_activity WHERE pid = {holder.id}",
-            f"SELECT count(*) = 0 FROM information_schema.processlist WHERE id = {holder.id}",
+            f"SELECT count(*) = 0 FROM performance_schema.processlist WHERE id = {holder.id}",
         ),
         await scene.connect(user="guest"),
     )

@@ -74,5 +74,5 @@ async def old_listener_and_wal_sender(scene):
 async def old_event_scheduler_and_binlog_dump(scene):
     await scene.load(*acts.orders(scene))
     await scene.confirm(
-        "SELECT count(*) = 2 FROM information_schema.processlist WHERE command IN ('Daemon', 'Binlog Dump') AND time >= 7"
+        "SELECT count(*) = 2 FROM performance_schema.processlist WHERE command IN ('Daemon', 'Binlog Dump') AND time >= 7"
     )
