@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -13,6 +14,8 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+knowledge = typer.Typer(help="Import and export the team's notes.", no_args_is_help=True)
+cli.add_typer(knowledge, name="knowledge")
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 
@@ -75,14 +78,15 @@ def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 3000, host: Hos
 
 @cli.command()
 def mcp(
-    server: Literal["perf"],
+    server: Literal["perf", "aws", "datadog", "knowledge"],
     http: Annotated[
         int | None, typer.Option(metavar="PORT", min=1, max=65535, help="Serve HTTP instead of stdio.")
     ] = None,
     host: Host = "127.0.0.1",
+    allow_writes: Annotated[bool, typer.Option("--allow-writes", help="Offer the tools that write.")] = False,
 ) -> None:
     """Run one MCP server alone, for any MCP client."""
-    _run("mcp", name=server, host=host, port=http)
+    _run("mcp", name=server, host=host, port=http, allow_writes=allow_writes)
 
 
 @cli.command()
@@ -101,6 +105,40 @@ def doctor() -> None:
 def grants(server: str) -> None:
     """Print the SQL that gives Dosa's account the least it needs."""
     _run("grants", server=server)
+
+
+@cli.command()
+def discover(
+    region: Annotated[list[str] | None, typer.Option(help="Repeat it for several regions.")] = None,
+    role_arn: Annotated[str | None, typer.Option(help="A role to assume, for another account.")] = None,
+    write: Annotated[bool, typer.Option("--write", help="Add the missing entries to dosa.yaml.")] = False,
+) -> None:
+    """List an AWS account's databases as inventory entries."""
+    _run("discover", regions=region or [], role_arn=role_arn, write=write)
+
+
+@knowledge.command("import")
+def import_document(
+    file: Annotated[Path, typer.Argument(help="Markdown, text, PDF or PageIndex JSON.")],
+    server: Annotated[str, typer.Option(help="The server that it is about, or _shared.")],
+    pdf: Annotated[Path | None, typer.Option(help="The PDF that a PageIndex JSON file describes.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a document of that name.")] = False,
+    summarize: Annotated[bool, typer.Option("--summarize", help="Have Claude write summaries.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the cost of summaries unasked.")] = False,
+    author: Annotated[str | None, typer.Option(help="The commit's author.")] = None,
+) -> None:
+    """Make a file the document SERVER/<file's stem>."""
+    options = {"replace": replace, "summarize": summarize, "yes": yes, "author": author}
+    _run("knowledge_import", file=file, server=server, pdf=pdf, **options)
+
+
+@knowledge.command("export")
+def export_document(
+    document: Annotated[str, typer.Argument(help="SERVER/NAME")],
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None,
+) -> None:
+    """Write a document as PageIndex JSON."""
+    _run("knowledge_export", document=document, output=output)
 
 
 @cli.command()

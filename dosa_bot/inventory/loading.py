@@ -95,6 +95,8 @@ def parse_inventory(
         is_folder = keys in (("perf", "reports"), ("knowledge", "path"))
         return path.parent / Path(text).expanduser() if is_folder else text
 
+    if isinstance(document, dict) and isinstance(knowledge := document.get("knowledge") or {}, dict):
+        document = document | {"knowledge": knowledge | {"path": knowledge.get("path") or "knowledge"}}
     try:
         return Inventory.model_validate(expand(document, ()))
     except ValidationError as error:

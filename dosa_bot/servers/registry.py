@@ -9,18 +9,29 @@ from mcp.server.lowlevel import Server
 from dosa_bot.inventory import Inventory
 from dosa_bot.settings import Settings
 
+# What a server needs before it is of any use. Notes need nothing.
+NEEDS = {
+    "perf": "a server with a `url` in dosa.yaml",
+    "aws": "a server with an `aws` entry in dosa.yaml",
+    "datadog": "DD_API_KEY and DD_APP_KEY",
+}
+
 
 def configured_servers(settings: Settings, inventory: Inventory) -> list[str]:
     """A service that is not configured is never contacted, and its tools are not offered."""
     is_configured = {
         "perf": any(server.url for server in inventory.servers.values()),
+        "aws": any(server.aws for server in inventory.servers.values()),
+        "datadog": bool(settings.dd_api_key and settings.dd_app_key),
+        "knowledge": True,
     }
     return [name for name, wanted in is_configured.items() if wanted]
 
 
 def open_server(
-    name: str, settings: Settings, inventory: Inventory
+    name: str, settings: Settings, inventory: Inventory, allow_writes: bool = False
 ) -> AbstractAsyncContextManager[Server[Any]]:
     module = import_module(f"dosa_bot.servers.{name}.server")
-    opened: AbstractAsyncContextManager[Server[Any]] = module.open_server(settings, inventory)
+    writes = {} if name == "aws" else {"allow_writes": allow_writes}  # It has none.
+    opened: AbstractAsyncContextManager[Server[Any]] = module.open_server(settings, inventory, **writes)
     return opened

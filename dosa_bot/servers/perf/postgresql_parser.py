@@ -63,7 +63,7 @@ def deparse(statement: Node) -> str:
     wrapper = tree.stmts.add().stmt
     [slot] = [each.name for each in wrapper.DESCRIPTOR.fields if each.message_type == statement.DESCRIPTOR]
     getattr(wrapper, slot).CopyFrom(statement)
-    return postgast.deparse(tree)
+    return str(postgast.deparse(tree))
 
 
 def kind_of(node: Node) -> str:

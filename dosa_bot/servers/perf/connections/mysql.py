@@ -74,7 +74,7 @@ class MysqlConnection:
     @classmethod
     async def open(cls, address: Address, database: str | None) -> Self:
         tls = await asyncio.to_thread(read_tls_options, address.options)
-        wire = _Wire(
+        wire = _Wire(  # type: ignore[no-untyped-call]
             host=address.host,
             port=address.port,
             unix_socket=address.host if address.host.startswith("/") else None,

@@ -69,10 +69,10 @@ class _Reader:
             raise refusals.NotARead(what="FOR UPDATE" if self._words[place - 1] == "FOR" else word)
         if (word, following) in (("FOR", "SHARE"), ("NEXT", "VALUE")):
             raise refusals.NotARead(what=f"{word} {following}")
-        if token.kind == "variable" and token.text.startswith("@@"):
-            # `@@` before a quoted name would hide that name from this check.
-            if token.text[-1] in "@." or is_secret_setting(token.text):
-                raise refusals.SecretSetting(name=token.text)
+        # `@@` before a quoted name would hide that name from this check.
+        is_setting = token.kind == "variable" and token.text.startswith("@@")
+        if is_setting and (token.text[-1] in "@." or is_secret_setting(token.text)):
+            raise refusals.SecretSetting(name=token.text)
 
         if word == "(":
             self._open(level, place)

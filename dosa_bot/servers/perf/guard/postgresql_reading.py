@@ -88,8 +88,8 @@ def read_definition(sql: str) -> Reading:
 
 
 def _plpgsql_queries(tree: Any, function: str) -> Iterator[str]:
-    for key, part in tree.items() if isinstance(tree, dict) else enumerate(tree):
-        if key == "dynquery" or (str(key).startswith("PLpgSQL_") and not _PLPGSQL.fullmatch(key)):
+    for key, part in tree.items() if isinstance(tree, dict) else [("", each) for each in tree]:
+        if key == "dynquery" or (key.startswith("PLpgSQL_") and not _PLPGSQL.fullmatch(key)):
             what = "EXECUTE" if "dyn" in key else key.removeprefix("PLpgSQL_").removeprefix("stmt_").upper()
             raise refusals.OpaqueFunction(name=function, why=what)
         if key == "PLpgSQL_expr":
@@ -108,22 +108,17 @@ class _Reader:
 
     def visit(self, node: Node, ctes: frozenset[str]) -> None:
         kind = kind_of(node)
-        if kind in _LEAVES:
-            return
-        if kind not in _PLAIN and not kind.startswith("Json"):
-            match kind:
-                case "ColumnRef":
-                    return self._note_fields(names(node.fields)[1:][-1:])
-                case "RangeVar":
-                    return self._relation(node, ctes)
-                case "SelectStmt":
-                    ctes = self._with_clause(node.with_clause, ctes)
-                case "WithClause":
-                    return  # Read by its SELECT, in order.
-                case _:
-                    self._note_names(kind, node)
-        for child in parser.children(node):
-            self.visit(child, ctes)
+        if kind == "ColumnRef":
+            self._note_fields(names(node.fields)[1:][-1:])
+        elif kind == "RangeVar":
+            self._relation(node, ctes)
+        elif kind not in _LEAVES:
+            if kind == "SelectStmt":
+                ctes = self._with_clause(node.with_clause, ctes)
+            elif kind not in _PLAIN and not kind.startswith("Json"):
+                self._note_names(kind, node)
+            for child in parser.children(node):
+                self.visit(child, ctes)
 
     def _with_clause(self, clause: Node, ctes: frozenset[str]) -> frozenset[str]:
         """Unless it is recursive, a CTE's own name still means the table inside it."""

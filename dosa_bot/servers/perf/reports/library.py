@@ -3,20 +3,23 @@
 import asyncio
 import difflib
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dosa_bot import units
 from dosa_bot.errors import ConfigError, DosaError
 from dosa_bot.events import Event
-from dosa_bot.inventory import Inventory
+from dosa_bot.inventory.entries import PerfEntry
 from dosa_bot.language import Language, Words
 from dosa_bot.servers.briefing import reply_with
 from dosa_bot.servers.perf.connections import Database, Rows
+from dosa_bot.servers.perf.diagnosis.diagnose import Diagnostician
+from dosa_bot.servers.perf.diagnosis.probes import Prober
 from dosa_bot.servers.perf.failures import DatabaseFailure
 from dosa_bot.servers.perf.guard import run_guarded
 from dosa_bot.servers.perf.quoting import literal, split_table_name
-from dosa_bot.servers.perf.reports.files import SqlFile, Variant, read_folder
+from dosa_bot.servers.perf.reports.files import SqlFile, read_folder
+from dosa_bot.servers.perf.reports.live import LIVE_REPORTS, LiveReport
 from dosa_bot.servers.perf.reports.probing import Probed, fill, mask_columns, probe
 from dosa_bot.servers.perf.results import fit
 from dosa_bot.servers.toolset import Call, Reply
@@ -40,24 +43,25 @@ class TakesNoTable(DosaError):
 
 
 class Library:
-    def __init__(self, inventory: Inventory, reports: dict[str, SqlFile]) -> None:
-        self._caps = inventory.perf
-        self.reports = reports
+    def __init__(self, caps: PerfEntry, reports: dict[str, SqlFile], diagnostician: Diagnostician) -> None:
+        self._caps = caps
+        self._diagnostician = diagnostician
+        self.reports: dict[str, SqlFile | LiveReport] = {each.name: each for each in LIVE_REPORTS} | reports
 
     @classmethod
-    async def load(cls, inventory: Inventory) -> "Library":
+    async def load(cls, caps: PerfEntry, diagnostician: Diagnostician) -> "Library":
         reports = await asyncio.to_thread(read_folder, Path(__file__).parent / "sql")
-        if folder := inventory.perf.reports:
+        if caps.reports:
             try:
-                own = await asyncio.to_thread(read_folder, folder, is_shipped=False)
+                own = await asyncio.to_thread(read_folder, caps.reports, is_shipped=False)
             except OSError as error:
                 problem = f"{error.filename} cannot be read: {error.strerror}."
                 raise ConfigError(where="dosa.yaml, perf.reports", problem=problem) from None
             for name, report in own.items():
-                # The team's variant comes first, so it wins over a shipped one for the same servers.
+                # A shipped variant still serves the engines that the team's does not.
                 report.variants += reports[name].variants if name in reports else []
             reports |= own
-        return cls(inventory, reports)
+        return cls(caps, reports, diagnostician)
 
     async def run(
         self, call: Call, database: Database, name: str, table: str | None, limit: int | None
@@ -65,13 +69,12 @@ class Library:
         report = self._find(name)
         max_rows = min(limit or self._caps.max_rows, self._caps.max_rows)
         try:
-            release = await database.release()
-            variant = report.variant_for(release)
-            if variant is None:
-                raise NotOnThisEngine(name=report.name, server=database.server.name, release=release)
-            if table and "%(table)s" not in variant.sql:
+            if isinstance(report, SqlFile):
+                probed = await self._from_file(call, database, report, table, max_rows)
+            elif table:
                 raise TakesNoTable(name=report.name)
-            probed = await self._fetch(call, database, variant, table, max_rows)
+            else:
+                probed = report.draw(await self._diagnostician.activity(Prober.starting_now(database)))
         except DatabaseFailure as failure:
             probed = Probed(failures=[failure])
 
@@ -86,16 +89,22 @@ class Library:
 
         return reply_with(call, events)
 
-    def _find(self, name: str) -> SqlFile:
+    def _find(self, name: str) -> SqlFile | LiveReport:
         wanted = unicodedata.normalize("NFC", name).strip().lower()
         if report := self.reports.get(wanted) or self.reports.get(wanted.replace("-", "_")):
             return report
         near = difflib.get_close_matches(wanted[:80], self.reports, n=3)
         raise NoSuchReport(name=name[:80], names=", ".join(near or self.reports))
 
-    async def _fetch(
-        self, call: Call, database: Database, variant: Variant, table: str | None, max_rows: int
+    async def _from_file(
+        self, call: Call, database: Database, report: SqlFile, table: str | None, max_rows: int
     ) -> Probed:
+        release = await database.release()
+        variant = report.variant_for(release)
+        if variant is None:
+            raise NotOnThisEngine(name=report.name, server=database.server.name, release=release)
+        if table and "%(table)s" not in variant.sql:
+            raise TakesNoTable(name=report.name)
         schema, table = split_table_name(table) if table else (None, None)
         # One more than is shown, so that a cut is noticed.
         values = {"schema": schema, "table": table, "limit": max_rows + 1}
@@ -112,7 +121,10 @@ class Library:
 
 def _with_units(result: Rows, language: Language) -> Rows:
     """A column called `…_bytes` or `…_seconds` is shown in readable units, without that ending."""
-    converters = {"_bytes": units.size, "_seconds": lambda seconds: units.duration(seconds).say(language)}
+    converters: dict[str, Callable[[float], str]] = {
+        "_bytes": units.size,
+        "_seconds": lambda seconds: units.duration(seconds).say(language),
+    }
     columns, rows = list(result.columns), [list(row) for row in result.rows]
     for place, column in enumerate(result.columns):
         ending = column[column.rfind("_") :].lower()

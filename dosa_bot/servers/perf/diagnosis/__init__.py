@@ -1,0 +1,1 @@
+"""Diagnosis: one snapshot of a server, judged by pure rules."""

@@ -1,0 +1,5 @@
+-- replication into this server
+SELECT subname AS name, bool_or(pid IS NOT NULL) AS is_receiving, bool_or(pid IS NOT NULL) AS is_applying
+FROM pg_stat_subscription
+WHERE NOT pg_is_in_recovery()
+GROUP BY subname

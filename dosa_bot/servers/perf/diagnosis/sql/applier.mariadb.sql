@@ -1,0 +1,3 @@
+-- replication into this server
+-- mask-message: last_io_error, last_sql_error
+SHOW ALL SLAVES STATUS

@@ -1,0 +1,17 @@
+-- replication into this server
+-- ko: 이 서버로 들어오는 복제
+-- needs: activity
+SELECT '' AS name,
+       -- With no primary_conninfo it is fed from the archive, and has no receiver to miss.
+       EXISTS (SELECT FROM pg_stat_wal_receiver WHERE coalesce(status, 'streaming') = 'streaming')
+           OR EXISTS (SELECT FROM pg_settings WHERE name = 'primary_conninfo' AND setting = '') AS is_receiving,
+       true AS is_applying, pg_is_wal_replay_paused() AS is_paused,
+       pg_last_wal_receive_lsn() - pg_last_wal_replay_lsn() AS behind_bytes,
+       extract(epoch FROM now() - coalesce(pg_last_xact_replay_timestamp(), pg_postmaster_start_time())) AS behind_seconds,
+       (SELECT setting::bigint / 1000 FROM pg_settings WHERE name = 'recovery_min_apply_delay') AS delay_seconds
+WHERE pg_is_in_recovery()
+UNION ALL
+SELECT subname, bool_or(pid IS NOT NULL), bool_or(pid IS NOT NULL), false, NULL, NULL, 0
+FROM pg_stat_subscription
+WHERE NOT pg_is_in_recovery()
+GROUP BY subname

@@ -1,0 +1,2 @@
+-- the names of prepared transactions
+XA RECOVER
