@@ -24,7 +24,7 @@ def draw_card(card: Card, language: Language) -> list[Node]:
         case Gap():
             where = f"{card.server} · " if card.server else ""
             heading = span(f"⚠️ {where}{_NOT_CHECKED.say(language)}{card.what}", "bold")
-            return blocks(paragraph(heading, span(f"\n{_sentences(card.why, card.fix)}")))
+            return blocks(paragraph(heading, span(f" · {_sentences(card.why, card.fix)}")))
         case Checked():
             # No green tick: that a server answered does not make it healthy.
             mark = "🔎" if card.answered else "⚠️"
