@@ -2,18 +2,19 @@
 
 from typing import assert_never
 
-from dosa_bot.events import Chart, Checked, Clarify, Error, Finding, Gap, Sql, Table
+from dosa_bot.events import Chart, Checked, Clarify, Error, Finding, Gap, Note, Sql, Table
 from dosa_bot.language import Language, Words
-from dosa_bot.slack.rich_text import Node, blocks, code, listing, paragraph, span
+from dosa_bot.slack.rich_text import Node, blocks, code, listing, paragraph, quote, span
 from dosa_bot.slack.tables import draw_table
 
-Card = Finding | Gap | Checked | Sql | Table | Chart | Clarify | Error
+Card = Finding | Gap | Checked | Note | Sql | Table | Chart | Clarify | Error
 
 _SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "🔵"}
 _CULPRIT = Words(ko="원인: ", en="Culprit: ")
 _NEXT_STEP = Words(ko="다음 조치: ", en="Next step: ")
 _RISK = Words(ko="위험: ", en="Risk: ")
 _NOT_CHECKED = Words(ko="확인하지 못함: ", en="Not checked: ")
+_OVERDUE = Words(ko=" (검토 기한 지남)", en=" (overdue for review)")
 _CHART_COLUMNS = Words(ko="항목,최소,최대,마지막", en="Series,Lowest,Highest,Last")
 
 
@@ -29,6 +30,10 @@ def draw_card(card: Card, language: Language) -> list[Node]:
             # No green tick: that a server answered does not make it healthy.
             mark = "🔎" if card.answered else "⚠️"
             return blocks(paragraph(span(f"{mark} {card.server}", "bold"), span(f" · {card.summary}")))
+        case Note():
+            source = f"📝 {card.document} › {card.section} · {card.date}"
+            overdue = _OVERDUE.say(language) if card.is_overdue else ""
+            return blocks(paragraph(span(source + overdue, "italic")), quote(span(card.text)))
         case Sql():
             return blocks(paragraph(span(card.server, "italic")), code(card.sql))
         case Table():

@@ -1,10 +1,10 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dosa_bot.events import Chart, Checked, Clarify, Done, Error, Gap, Series, Sql, Table, Text, Window
+from dosa_bot.events import Chart, Checked, Clarify, Done, Error, Gap, Note, Series, Sql, Table, Text, Window
 from dosa_bot.slack.draft import Draft, paginate
 from dosa_bot.slack.rich_text import notification, without_layout
 from tests.slack.running import FINDING, ROUTE, SEOUL
@@ -32,6 +32,7 @@ def everywhere(text):
         FINDING.model_copy(update={**lines, "evidence": [text]}),
         Gap(server=text, what=text, why=text, fix=text),
         Checked(server=text, answered=True, summary=text),
+        Note(server=text, document=text, section=text, text=text, date=date(2026, 1, 1)),
         Text(text=text),
         Sql(server=text, sql=text),
         Table(title=text, columns=[text], rows=[[text]], notice=text),
@@ -58,6 +59,13 @@ def test_a_finding_reads_from_verdict_to_risk():
 
 def test_a_culprit_that_the_words_leave_out_is_named():
     assert "원인: slot_7" in draw(FINDING.model_copy(update={"culprit": "slot_7"}), language="ko").text
+
+
+def test_a_note_is_quoted_with_its_source_and_age():
+    note = Note(
+        server=None, document="ops", section="Batch", text="Normal.", date=date(2025, 3, 1), is_overdue=True
+    )
+    assert draw(note).text == "📝 ops › Batch · 2025-03-01 (overdue for review)\nNormal."
 
 
 def test_the_last_line_names_the_servers_and_the_window_in_local_time():
