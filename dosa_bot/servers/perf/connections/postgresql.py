@@ -118,6 +118,8 @@ class PostgresConnection:
             for place, statement in enumerate(statements):
                 if not statement.is_users:
                     self._send("SET LOCAL search_path = pg_catalog, pg_temp")
+                for name, value in statement.settings:
+                    self._send(f"SET LOCAL {name} = {value}")
                 self._send(statement.sql, statement.values, place)
                 # A failure skips everything up to the next sync. The rollback ends it, and frees the locks.
                 self._wire.pipeline_sync()

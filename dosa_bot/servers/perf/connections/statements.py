@@ -36,6 +36,8 @@ class Statement:
     is_users: bool = False
     # PostgreSQL only: values for $1, $2 …. A statement that has them is planned once a connection.
     values: Sequence[str] = ()
+    # PostgreSQL only: names and values of settings that hold for this statement alone.
+    settings: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(slots=True)

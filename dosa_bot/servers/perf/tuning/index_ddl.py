@@ -7,10 +7,11 @@ from collections.abc import Sequence
 
 from dosa_bot.inventory import Engine
 from dosa_bot.language import Words
-from dosa_bot.servers.perf.quoting import identifier
+from dosa_bot.servers.perf.quoting import identifier, literal
 from dosa_bot.servers.perf.tuning.indexing import Key, TableShape
 
 _MAX_NAME_BYTES = 63
+_MAX_LISTED_PARTITIONS = 12
 # InnoDB's keys hold 3,072 bytes, and a character may take four.
 _LONGEST_KEY_PART = 255
 _PREFIX = 191
@@ -42,7 +43,17 @@ def create_index(
     if not partitions:
         return f"CREATE INDEX CONCURRENTLY {name} ON {target} ({listed});"
     # The parent's index then adopts those of its partitions, and builds nothing.
-    steps = [create_index(partition, keys, engine) for partition in partitions]
+    wanted = tuple(key.expression or key.column for key in keys)
+    lacking = [
+        each
+        for each in partitions
+        if not any(i.keys == wanted and i.is_usable and not i.is_partial for i in each.indexes)
+    ]
+    if len(lacking) == len(partitions) > _MAX_LISTED_PARTITIONS:
+        build = f"'CREATE INDEX CONCURRENTLY ON ' || relid || {literal(f' ({listed})', engine)}"
+        steps = [f"SELECT {build} FROM pg_partition_tree({literal(target, engine)}) WHERE isleaf \\gexec"]
+    else:
+        steps = [create_index(partition, keys, engine) for partition in lacking]
     return "\n".join([*steps, f"CREATE INDEX {name} ON {target} ({listed});"])
 
 

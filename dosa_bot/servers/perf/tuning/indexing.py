@@ -57,6 +57,8 @@ class Missing:
     partly_served_by: Index | None = None  # It narrows the search by some of these columns already.
     rewrite: Predicate | None = None  # The index helps only once this predicate's wrap is gone.
     unusable_twin: Index | None = None  # The very index, but invalid or invisible: mend it instead.
+    is_for_filter: bool = True  # Otherwise it is for a join or an order.
+    is_arm: bool = False  # For one arm of an OR, whose other arms need their indexes too
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -80,20 +82,49 @@ def judge(predicates: Sequence[Predicate], table: TableShape, engine: Engine) ->
 
 
 def verdicts(
-    predicates: Sequence[Predicate], table: TableShape, engine: Engine, *, may_quote: bool = False
+    predicates: Sequence[Predicate],
+    table: TableShape,
+    engine: Engine,
+    *,
+    may_quote: bool = False,
+    alias: str | None = None,
 ) -> list[Verdict]:
-    """Likeliest first. Only with `may_quote` may a key hold the statement's constants."""
+    """Likeliest first. Only with `may_quote` may a key hold constants. `alias` picks one use of the table."""
     found: list[Verdict] = []
     for own in _uses(predicates, table, engine):
+        if alias is not None and own[0].tables[0].alias != alias:
+            continue
         use = _Use(table, engine, may_quote)
         always = [each for each in own if not each.branch]
-        others = {each.tables for each in predicates if each.kind in ("equality", "range") or each.is_limited}
-        is_driven = any(own[0].tables[0] not in tables for tables in others)
-        found += use.judge(always, is_driven)
+        found += use.judge(always, _is_driven(own, predicates))
         if not any(use.leading_index(each) for each in always if each.kind == "equality"):
             for branch in dict.fromkeys(each.branch for each in own if each.branch):
                 found += use.judge([each for each in own if each.branch == branch], is_driven=False)
     return list(dict.fromkeys(found))
+
+
+def serving_index(
+    predicates: Sequence[Predicate], table: TableShape, engine: Engine
+) -> tuple[Index, bool] | None:
+    """The index that best narrows the search, and whether it is a unique key that is given whole."""
+    use = _Use(table, engine, may_quote=False)
+    for own in _uses(predicates, table, engine):
+        always = [each for each in own if not each.branch]
+        if unique := use.unique_key(always):
+            return unique, True
+        kinds = ("equality", "join", "range") if _is_driven(own, predicates) else ("equality", "range")
+        searched = [each for kind in kinds for each in always if each.kind == kind]
+        searched = searched or [each for each in always if each.is_limited][:1]
+        if index := next(filter(None, map(use.leading_index, searched)), None):
+            return index, False
+    return None
+
+
+def _is_driven(own: list[Predicate], predicates: Sequence[Predicate]) -> bool:
+    """Whether another table is filtered, so that this one could be looked up by its join columns."""
+    filters = [each for each in predicates if each.kind in ("equality", "range") or each.is_limited]
+    columns = {each.column.lower() for each in own}
+    return any(own[0].tables[0] not in each.tables or each.column.lower() not in columns for each in filters)
 
 
 def _uses(predicates: Sequence[Predicate], table: TableShape, engine: Engine) -> list[list[Predicate]]:
@@ -119,11 +150,10 @@ class _Use:
         self._indexes = [each for each in table.indexes if each.is_usable]
 
     def judge(self, predicates: list[Predicate], is_driven: bool) -> Iterator[Verdict]:
-        """`is_driven`: another table is filtered, so this one could be looked up by its join columns."""
+        if self.unique_key(predicates):
+            return
         predicates = [replace(each, wrap=self._hindrance(each)) for each in predicates]
         equal = [each for each in predicates if each.kind == "equality" and self._is_clear(each)]
-        if any(index.is_unique and self._depth(index, equal) == len(index.keys) for index in self._indexes):
-            return
         searched = [each for each in predicates if each.kind in ("equality", "range")]
         joins = [each for each in predicates if each.kind == "join" and is_driven]
         hindered = [each for each in searched + joins if not self._is_clear(each)]
@@ -131,8 +161,8 @@ class _Use:
         yield from defeated
 
         joins = [each for each in joins if not each.wrap]
-        if not any(map(self.leading_index, joins)):
-            yield from self._missing(joins[:1] + equal, []) if joins else ()
+        if joins and not any(map(self.leading_index, joins)):
+            yield from self._missing(joins[:1] + equal, [])
         hidden = {verdict.column for verdict in defeated}
         usable = [each for each in searched if each.column not in hidden and self._can_be_key(each)]
         if not defeated:
@@ -142,6 +172,11 @@ class _Use:
             order = [each for each in predicates if each.kind == "order" and not each.wrap]
             is_top_n = bool(order) and order[0].is_limited
             yield from self._missing(points, spans[:1] or (order if is_top_n else []))
+
+    def unique_key(self, predicates: list[Predicate]) -> Index | None:
+        equal = [replace(each, wrap=self._hindrance(each)) for each in predicates if each.kind == "equality"]
+        whole = (each for each in self._indexes if self._depth(each, equal) == len(each.keys))
+        return next((each for each in whole if each.is_unique and not each.is_partial), None)
 
     def _hindrance(self, predicate: Predicate) -> Wrap | None:
         wrap, column_type = predicate.wrap, self._type(predicate)
@@ -154,7 +189,8 @@ class _Use:
             case Wrap(kind="pattern") if not is_postgres:
                 return None
             case Wrap(kind="cast") if is_postgres:
-                is_same = wrap.name == column_type or (is_text and wrap.name in ("text", "varchar"))
+                is_varying = column_type.startswith(("text", "varchar", "character varying"))
+                is_same = wrap.name == column_type or (is_varying and wrap.name in ("text", "varchar"))
                 return None if is_same else wrap
         return wrap
 
@@ -245,6 +281,8 @@ class _Use:
             partly_served_by=next(filter(None, map(self.leading_index, first)), None),
             rewrite=next((each for each in hindered if not self._is_clear(each)), None),
             unusable_twin=next(filter(serves, self._table.indexes), None),
+            is_for_filter=all(each.kind in ("equality", "range") for each in wanted),
+            is_arm=bool(wanted[0].branch),
         )
 
     def _distinct(self, predicate: Predicate) -> float:

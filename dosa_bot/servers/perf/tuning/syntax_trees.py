@@ -43,7 +43,8 @@ def parse(sql: str, engine: Engine) -> exp.Expr | None:
         text = with_typed_parameters(text)
     for attempt in _whole_then_shorter(text):
         try:
-            tree = sqlglot.parse(attempt, read=DIALECTS[engine])[0]
+            # Unbounded, its backtracking doubles with each nested call or bare JOIN.
+            tree = sqlglot.parse(attempt, read=DIALECTS[engine], max_nodes=len(attempt) + 2000)[0]
         except Exception:  # On odd text it raises more than its own errors.
             continue
         return normalize_identifiers(tree, "postgres") if tree and engine == "postgresql" else tree

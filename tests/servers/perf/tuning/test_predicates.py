@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -61,6 +64,21 @@ def test_a_damaged_statement_gives_only_columns_that_it_names(case, cut, damage)
     text = sql[:cut] + damage
     for predicate in read_predicates(text, engine):
         assert predicate.column.lower() in text.lower()
+
+
+def test_starting_the_tools_does_not_import_sqlglot():
+    code = "import sys, dosa_bot.servers.perf.tuning.advice, dosa_bot.servers.perf.ddl.review; sys.exit('sqlglot' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("engine", ["postgresql", "mysql"])
+@pytest.mark.parametrize(
+    "rest",
+    ["WHERE " + "date(" * 40 + "a" + ")" * 40 + " = 1", "JOIN u " * 40, "WHERE " + "(" * 4000],
+    ids=range(3),
+)
+def test_text_that_makes_the_parser_backtrack_is_given_up_on(engine, rest):
+    assert read(f"SELECT 1 FROM t {rest}", engine) == []
 
 
 def test_nothing_of_a_statement_is_logged(caplog):
