@@ -1,0 +1,1 @@
+"""What a schema change would lock and cost, judged without running it."""
