@@ -8,10 +8,9 @@ from dosa_bot.inventory import Inventory
 from dosa_bot.language import Words
 from dosa_bot.servers.checks import Checkup, Problem
 from dosa_bot.servers.perf.connections import Database, Fleet, Release
-from dosa_bot.servers.perf.failures import DatabaseFailure
+from dosa_bot.servers.perf.failures import DatabaseFailure, LoginRefused, NoSuchDatabase
 from dosa_bot.servers.perf.guard.gate import access_of, vet
-from dosa_bot.servers.perf.reports.files import SqlFile, Variant
-from dosa_bot.servers.perf.reports.library import Library
+from dosa_bot.servers.perf.reports.files import SqlFile, Variant, read_folder
 from dosa_bot.servers.perf.reports.probing import NEEDS, fill, probe
 from dosa_bot.servers.perf.reports.shipped import probe_reports
 from dosa_bot.servers.toolset import Call
@@ -25,6 +24,7 @@ _NEEDS: dict[str, tuple[_Severity, Words]] = {
     "activity": ("broken", Words(ko="세션과 락", en="Sessions and locks")),
     "every_table": ("broken", Words(ko="테이블과 인덱스", en="Tables and indexes")),
     "performance_schema": ("broken", Words.same("performance_schema")),
+    "rows": ("broken", Words.same("read_rows")),
     "pg_stat_statements": ("warning", Words(ko="쿼리 통계", en="Statement statistics")),
     "statement_digests": ("warning", Words(ko="쿼리 통계", en="Statement statistics")),
     "metadata_locks": ("warning", Words(ko="메타데이터 락", en="Metadata locks")),
@@ -38,13 +38,11 @@ _FOLLOWS_FROM = {
     "all_settings": "activity",
     **dict.fromkeys(("statement_digests", "metadata_locks", "counters"), "performance_schema"),
 }
-_ROWS = Words.same("read_rows")
 # These fail outright without their privileges.
 _REPORTS = {"replication": Words(ko="복제", en="Replication"), "roles": Words(ko="계정 목록", en="Accounts")}
 _ABOUT = {
-    "postgresql": "SELECT session_user, pg_is_in_recovery(), rolsuper OR pg_has_role('pg_write_all_data', 'USAGE') "
-    "OR EXISTS (SELECT FROM pg_roles WHERE rolname = 'rds_superuser' AND pg_has_role(oid, 'USAGE')) "
-    "FROM pg_roles WHERE rolname = current_user",
+    "postgresql": "SELECT session_user, pg_is_in_recovery(), EXISTS (SELECT FROM pg_roles "
+    "WHERE (rolsuper OR rolname IN ('pg_write_all_data', 'rds_superuser')) AND pg_has_role(oid, 'USAGE'))",
     "mysql": "SELECT current_user(), concat(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only, EXISTS ("
     "SELECT 1 FROM information_schema.user_privileges WHERE replace(grantee, '''', '') = current_user() "
     "AND privilege_type IN ('SUPER', 'DROP', 'DELETE', 'UPDATE'))",
@@ -54,6 +52,7 @@ _CONNECTION = Words(ko="접속", en="Connection")
 _VERSION = Words(ko="버전", en="Version")
 _ACCOUNT = Words(ko="계정", en="Account")
 _ROLE = Words(ko="역할", en="Role")
+_OWN_FILES = Words(ko="리포트 파일", en="Report files")
 _OWN_REPORT = Words(ko="{name} 리포트", en="The {name} report")
 _SUMMARY = Words(ko="{release}, {user} 계정", en="{release}, as {user}")
 _TOO_OLD = Words(
@@ -68,6 +67,10 @@ _OWN_ACCOUNT = Words(
     ko="url에 Dosa 전용 계정을 적고 `dosa grants {server}`의 SQL을 실행하세요.",
     en="Put an account of Dosa's own in the url, and run the SQL from `dosa grants {server}`.",
 )
+_LOGIN_FIX = Words(
+    ko="dosa.yaml의 url을 확인하세요. 계정이나 권한이 아직 없다면 `dosa grants {server}`의 SQL을 실행하세요.",
+    en="Check its url in dosa.yaml. If the account is new, run the SQL from `dosa grants {server}`.",
+)
 _WRITABLE_READER = Words(
     ko="리더로 등록되어 있지만 쓰기가 가능합니다.", en="It is listed as a reader, but it takes writes."
 )
@@ -79,18 +82,19 @@ _CHECK_URL = Words(
     en="After a failover, check that its url in dosa.yaml names the right endpoint.",
 )
 _OWN_REPORT_FIX = Words(
-    ko="SQL을 고치세요. 한 엔진 전용이라면 파일 이름을 {name}.postgresql.sql이나 {name}.mysql.sql로 바꾸세요.",
+    ko="SQL을 고치세요. 한 엔진 전용이면 이름을 {name}.postgresql.sql이나 {name}.mysql.sql로 바꾸세요.",
     en="Mend its SQL. If it is for one engine, call the file {name}.postgresql.sql or {name}.mysql.sql.",
 )
 
 
 async def check_databases(inventory: Inventory) -> list[Checkup]:
     checkups, reports = [], {}
-    try:
-        reports = (await Library.load(inventory)).reports
-    except ConfigError as error:
-        problem = Problem("broken", Words(ko="리포트 파일", en="Report files"), error.words)
-        checkups.append(Checkup("perf.reports", problems=[problem]))
+    if folder := inventory.perf.reports:
+        try:
+            reports = await asyncio.to_thread(read_folder, folder, is_shipped=False)
+        except (ConfigError, OSError) as error:
+            problem = Problem("broken", _OWN_FILES, Words.same(str(error)))
+            checkups.append(Checkup("perf.reports", problems=[problem]))
     fleet, turns = Fleet(inventory), asyncio.Semaphore(_AT_ONCE)
 
     async def check(name: str) -> Checkup:
@@ -113,19 +117,22 @@ async def _check_server(database: Database, reports: dict[str, SqlFile]) -> Chec
         checkup.problems += await _unmet_needs(database, release)
         checkup.problems += _oddities(database, release, *(flag in ("t", "1") for flag in flags))
         checkup.problems += await _refused_reports(database, release, reports)
+    except (LoginRefused, NoSuchDatabase) as failure:
+        fix = _LOGIN_FIX.fill(server=checkup.name)
+        checkup.problems.append(Problem("broken", _CONNECTION, failure.words, fix))
     except DatabaseFailure as failure:
         checkup.problems.append(_problem("broken", _CONNECTION, failure, database))
     return checkup
 
 
 async def _unmet_needs(database: Database, release: Release) -> list[Problem]:
-    wanted = _NEEDS | ({"rows": ("broken", _ROWS)} if database.server.read_rows else {})
+    wanted = [name for name in _NEEDS if name != "rows" or database.server.read_rows]
     names = [name for name in wanted if NEEDS[name].variant_for(release)]
     asks = [Variant(None, (), "SELECT 1", {"needs": name}, is_shipped=True) for name in names]
     results = zip(names, await probe(database, asks), strict=True)
     unmet = {name: probed.failures[0] for name, probed in results if probed.failures}
     problems = [
-        _problem(*wanted[name], failure, database)
+        _problem(*_NEEDS[name], failure, database)
         for name, failure in unmet.items()
         if _FOLLOWS_FROM.get(name) not in unmet
     ]
@@ -153,7 +160,7 @@ async def _refused_reports(
     """The team's reports are put to the guard, and not run: they may be slow."""
     problems = []
     for name, report in reports.items():
-        if (variant := report.variant_for(release)) and not variant.is_shipped:
+        if variant := report.variant_for(release):
             sql = fill(variant.sql, {"schema": "NULL", "table": "NULL", "limit": "1"})
             try:
                 await vet(database, sql, access_of(Call(), database))

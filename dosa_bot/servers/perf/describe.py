@@ -79,7 +79,7 @@ async def _structure(database: Database, table: str, max_bytes: int) -> _Describ
     found = _records(parts["tables"])
     if not found:
         # The table's absence is one unmet need. With any other failure, it may exist unseen.
-        if len(failures) == 1 and isinstance(failures[0], Unmet):
+        if len(failures) <= 1 and all(isinstance(each, Unmet) for each in failures):
             raise NoSuchTable(server=database.server.name, name=table[:80], hint=await _near(database, table))
         return [], failures
     if len(found) > 1:

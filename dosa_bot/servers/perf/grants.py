@@ -57,7 +57,7 @@ _FIRST_TIER = Words(
     en="Tier 1: monitoring. Sessions, statistics and the tables' structure. It reads no application table.",
 )
 _SECOND_TIER = Words(
-    ko="2단계: 실행 계획과 행. 서버에 read_rows: true가 없으면 Dosa는 이 권한이 있어도 행을 보여 주지 않습니다.",
+    ko="2단계: 실행 계획과 행. 이 권한이 있어도 read_rows: true가 아니면 행은 보여 주지 않습니다.",
     en="Tier 2: plans and rows. Even with it, Dosa shows no row unless the server has read_rows: true.",
 )
 _LEFT_OFF = Words(
@@ -101,6 +101,7 @@ class _Account:
     host: str = "%"
     flavor: str | None = None  # Unknown until Dosa can log in
     schemas: tuple[str, ...] = ()
+    has_wildcards: bool = True  # In the database's name of a grant
     refusal: DatabaseFailure | None = None
 
 
@@ -129,10 +130,12 @@ async def _look_up(database: Database) -> _Account:
         server = replace(database, name=None)
         [[login]] = (await server.fetch("SELECT current_user()")).rows
         schemas = [str(name) for [name] in (await server.fetch("SHOW DATABASES")).rows]
+        partial_revokes = await server.fetch("SHOW GLOBAL VARIABLES LIKE 'partial_revokes'")
     except DatabaseFailure as failure:
         return replace(account, refusal=failure)
     user, _, host = str(login).rpartition("@")
-    return _Account(user, host, (await server.release()).flavor, tuple(schemas))
+    has_wildcards = partial_revokes.rows != [["partial_revokes", "ON"]]
+    return _Account(user, host, (await server.release()).flavor, tuple(schemas), has_wildcards)
 
 
 def _postgresql(account: _Account, database: str | None) -> tuple[_Lines, _Lines, _Lines]:
@@ -187,7 +190,8 @@ def _mysql(account: _Account, database: str | None) -> tuple[_Lines, _Lines, _Li
     ]
     # Not on *.*, which would open the password hashes. In a grant, _ and % match other names too.
     named = [database] if database and database not in _SYSTEM_SCHEMAS else account.schemas
-    patterns = [each.replace("_", "\\_").replace("%", "\\%") for each in named if each not in _SYSTEM_SCHEMAS]
+    escapes = str.maketrans({"_": "\\_", "%": "\\%"} if account.has_wildcards else {})
+    patterns = [each.translate(escapes) for each in named if each not in _SYSTEM_SCHEMAS]
     reading: _Lines = [grant(f"SELECT, SHOW VIEW ON {identifier(each, 'mysql')}.*")[0] for each in patterns]
     reading = reading or [_NAME_DATABASES.fill(how=grant("SELECT, SHOW VIEW ON shop.*")[0])]
     reading += [_HIDE_COLUMN.fill(how=f"  {grant('SELECT (id, city) ON shop.customers')[0]}"), _INSTEAD]

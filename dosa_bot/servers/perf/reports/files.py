@@ -25,6 +25,7 @@ _HEADER_LINE = re.compile(
 )
 _MASK_LINE = re.compile(r"--\s*(mask|mask-message)\s*:(.*)", re.IGNORECASE)
 _QUOTED_PLACEHOLDER = re.compile(r"'%\((schema|table|limit)\)s'")
+_QUOTED_OR_NOT = re.compile(r"""(?P<quoted>'[^']*'|"[^"]*"|`[^`]*`)|--.*|\xa0""")
 PLACEHOLDER = re.compile(r"%\((\w+)\)s")
 
 
@@ -109,9 +110,12 @@ def _read_file(path: Path, is_shipped: bool) -> tuple[str, Variant]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ConfigError(where=path, problem=f"a report may have at most {MAX_FILE_BYTES // 1024} kB.")
     try:
-        lines = path.read_text(encoding="utf-8-sig").strip().split("\n")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise ConfigError(where=path, problem="the file is not UTF-8. Save it as UTF-8.") from None
+    # SQL copied from a wiki has no-break spaces, which a server takes for letters.
+    text = _QUOTED_OR_NOT.sub(lambda part: part["quoted"] or part[0].replace("\xa0", " "), text)
+    lines = text.strip().split("\n")
 
     header: dict[str, str] = {}
     key = "en"
