@@ -48,11 +48,13 @@ async def explain(
         lambda: [serving_index(study.predicates, each.shape, engine) for each in tables if not study.plan]
     )
 
+    floor = min(thresholds.table_rows, thresholds.scan_rows)
+
     def events(language: Language) -> list[Event]:
         findings: list[Finding] = []
         for reading in found:
             is_big = reading.rows_read >= thresholds.scan_rows
-            if reading.cause and (is_big or reading.rows_read >= thresholds.table_rows):
+            if reading.cause and min(reading.rows_read, reading.table.rows) >= floor:
                 evidence = [what_is_read(reading, language)]
                 findings.append(
                     index_finding(
@@ -65,7 +67,7 @@ async def explain(
                         language,
                     )
                 )
-            elif is_big:
+            elif is_big and reading.table.rows >= floor:
                 findings.append(big_scan(server, reading, language))
         findings.sort(key=lambda each: each.kind == "big_scan")  # Those with a cause come first.
         body: list[Event] = []

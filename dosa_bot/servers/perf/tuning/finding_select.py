@@ -1,6 +1,7 @@
 """Turns what a user hands over into the one SELECT that is planned. The guard then vets that SELECT."""
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from dosa_bot.servers.perf.guard.postgresql_reading import parse_one
 from dosa_bot.servers.perf.tuning import parameters
 
 _QUERIES = ("SELECT", "WITH", "TABLE", "VALUES", "(")
+# Text pasted from a wiki or a chat has no-break spaces, and MySQL ends no comment at a lone CR.
+_ODD_SPACE = re.compile(r"""(?P<kept>'[^']*'|"[^"]*"|`[^`]*`|--[^\r\n]*)|[\xa0\u3000]|\r(?!\n)""")
 _MODIFIERS = ("LOW_PRIORITY", "QUICK", "IGNORE")
 
 
@@ -45,7 +48,9 @@ def readable(sql: str) -> str:
     # A parser would stop at a NUL, and so judge less than was given.
     if "\0" in sql or sql != sql.encode(errors="replace").decode():
         raise refusals.Unreadable(problem="it holds a character that is not text.")
-    return sql.lstrip("\ufeff")
+    return _ODD_SPACE.sub(
+        lambda found: found["kept"] or ("\n" if found[0] == "\r" else " "), sql.lstrip("\ufeff")
+    )
 
 
 def _from_postgresql(sql: str) -> Select:

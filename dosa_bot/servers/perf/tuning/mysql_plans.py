@@ -123,6 +123,7 @@ def _read_table(records: list[Record], sql: str, tables: Sequence[TableRef]) -> 
     is_limited = bool(re.search(r"(?i)\bLIMIT\s+\d+\s*$", sql))
     # With nothing to filter, group or add up, a scan stops at the LIMIT.
     is_stopped = is_limited and "(" not in sql and not records[0]["extra"]
+    fan_outs: dict[str, float] = {}  # For each SELECT, the rows that its join has given so far
     for record in records:
         alias, access, extra, index = record["table"], record["type"], record["extra"], record["key"]
         words = [
@@ -149,14 +150,17 @@ def _read_table(records: list[Record], sql: str, tables: Sequence[TableRef]) -> 
                 is_cut_short=is_limited,
             )
         )
+        share, lookups = float(record.get("filtered") or 100) / 100, fan_outs.get(record["id"], 1)
+        fan_outs[record["id"]] = lookups * (rows or 1) * share
         if "temporary" in extra or ("filesort" in extra and not is_limited):
-            plan.sorted_rows = max(plan.sorted_rows, (rows or 0) * float(record.get("filtered") or 100) / 100)
+            plan.sorted_rows = max(plan.sorted_rows, (rows or 0) * share)
         if rows is not None and not alias.startswith("<") and not (is_stopped and record is records[0]):
             # Walking an index for its order, it expects to meet the LIMIT soon, and may read everything.
             read = None if access == "index" and "where" in extra else rows
+            if access in ("ref", "eq_ref") and "where" in extra and not is_limited:
+                read = rows * lookups  # Its filter is applied too late to spare the lookups.
             named = next((each for each in tables if each.alias == alias), TableRef(None, alias, alias))
             # Up to a third may be a fixed guess, and so may all. Between them it comes from a histogram.
-            share = float(record.get("filtered") or 100) / 100
             kept = rows * share if 0.34 < share < 1 else None
             plan.scans.append(Scan(named.schema, named.name, alias, index, read, rows_kept=kept))
     return plan

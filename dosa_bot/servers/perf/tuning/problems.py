@@ -81,7 +81,8 @@ def _planned(study: Study, engine: Engine, may_quote: bool) -> Iterator[Reading]
 
 
 def _rows_read(scan: Scan, table: KnownTable) -> float:
-    return table.rows_of((scan.schema, scan.table)) * scan.share if scan.rows_read is None else scan.rows_read
+    rows = table.rows_of((scan.schema, scan.table))
+    return rows * scan.share if scan.rows_read is None else scan.rows_read
 
 
 def _from_condition(scan: Scan, table: KnownTable, engine: Engine) -> list[Verdict]:

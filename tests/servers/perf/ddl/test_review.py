@@ -127,6 +127,13 @@ async def test_a_long_migration_shows_its_worst_and_counts_the_rest(shop, tools)
     assert "rated info: statements 12, 13, 14." in answer.text
 
 
+async def test_pasted_spaces_and_line_ends_change_nothing(shop, tools):
+    sql = "-- it's new\nALTER TABLE orders ADD x int;\n-- gone\nDROP TABLE users"
+    pasted = await tools.review(sql.replace(" TABLE ", "\xa0TABLE\u3000").replace("\n", "\r"))
+    assert pasted.text == (await tools.review(sql)).text
+    assert len(pasted.of("finding")) == 2
+
+
 async def test_a_password_is_not_repeated(shop, tools):
     clause = "PASSWORD" if shop.engine == "postgresql" else "IDENTIFIED BY"
     assert "hunter2" not in everything(await tools.review(f"ALTER USER app {clause} 'hunter2'"))

@@ -55,6 +55,14 @@ async def test_each_reading_of_a_table_is_judged_by_its_own_filter(tools):
     assert named(answer) == ["index_defeated orders(phone)", "big_scan orders"]
 
 
+@mysql
+async def test_a_defeated_index_is_named_on_the_table_that_is_looked_up(tools):
+    answer = await tools.explain(
+        "SELECT * FROM orders a STRAIGHT_JOIN orders b ON b.id = a.total WHERE lower(b.phone) = '0107'"
+    )
+    assert "index_defeated orders(phone)" in named(answer)
+
+
 async def test_korean_for_people_and_english_for_the_model(tools):
     answer = await tools.explain("SELECT * FROM orders WHERE code = 'c7'", language="ko")
     [finding], [table] = answer.of("finding"), answer.of("table")
