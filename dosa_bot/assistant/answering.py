@@ -4,29 +4,31 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from dosa_bot.assistant import commands, naming, reading, routing
+from dosa_bot.assistant import commands, naming, reading, routing, timing
 from dosa_bot.assistant.access import Access, Gate
 from dosa_bot.assistant.dispatch import Dispatcher, Emit, list_reports
 from dosa_bot.assistant.explaining import Explanation, no_model
-from dosa_bot.assistant.gathering import Evidence, gather
+from dosa_bot.assistant.gathering import Gathered, gather, gather_live
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.links import Link
 from dosa_bot.assistant.model import Model, ModelFailed, Spending
 from dosa_bot.assistant.prompts import Prompts
 from dosa_bot.assistant.request import first_message
 from dosa_bot.assistant.sweep import sweep
+from dosa_bot.assistant.weighing import tell
 from dosa_bot.errors import DosaError, Unexpected
-from dosa_bot.events import Done, Error, Event, Finding, Gap, Route
+from dosa_bot.events import Clarify, Done, Error, Event, Finding, Gap, Note, Route
 from dosa_bot.inventory import Inventory
 from dosa_bot.language import Language, Words
 from dosa_bot.questions import Question
 from dosa_bot.settings import Settings
 from dosa_bot.store.threads import Threads, Turn
+from dosa_bot.when import UnclearTime
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +52,9 @@ class Assistant:
         links: Sequence[Link],
         threads: Threads,
         prompts: Prompts,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
+        self._clock = clock
         self._settings = settings
         self._gate = Gate(inventory)
         self._links = links
@@ -117,7 +121,8 @@ class Assistant:
         recalled = await self._threads.recall(question.thread) if question.thread else []
         turns = [turn for turn in recalled if _may_be_seen(turn, inventory)]
         typed = _SLASH.sub("", reading.tidy(question.text))
-        text = routing.resume(typed, inventory, turns)
+        now = self._clock().replace(microsecond=0)
+        text = timing.resume(routing.resume(typed, inventory, turns), inventory, turns, now)
         is_resumed = text != typed
         language = (
             turns[-1].language
@@ -125,7 +130,7 @@ class Assistant:
             else routing.choose_language(text, inventory, turns, question.above)
         )
         tools = Dispatcher(self._links, access, language)
-        return Inquiry(text, language, datetime.now(UTC), inventory, turns, question.above, tools, send)
+        return Inquiry(text, language, now, inventory, turns, question.above, tools, send)
 
     async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Spending) -> None:
         reports = partial(list_reports, self._links, access)
@@ -133,24 +138,41 @@ class Assistant:
             await command.run(inquiry, command)
             return
         plan = routing.route(inquiry.text, access, inquiry.turns, inquiry.above)
-        inquiry.emit(Route(servers=plan.servers, intent=plan.intent, language=inquiry.language))
-        evidence = await self._gather(inquiry, plan)
+        try:
+            if plan.servers:
+                inquiry.window = timing.window_of(
+                    inquiry.text, inquiry.inventory, inquiry.turns, inquiry.asked_at
+                )
+        except UnclearTime as unclear:
+            inquiry.is_fleet = plan.is_fleet
+            inquiry.emit(Route(servers=plan.servers, intent="unclear", language=inquiry.language))
+            inquiry.emit(Clarify(question=unclear.say(inquiry.language)))
+            return
+        inquiry.emit(
+            Route(servers=plan.servers, window=inquiry.window, intent=plan.intent, language=inquiry.language)
+        )
+        gathered = await self._gather(inquiry, plan)
         if not self._model.is_configured:
+            tell(inquiry, gathered.rulings)
             inquiry.emit(no_model(inquiry))
             return
-        system = self._prompts.system_prompt(_subject(inquiry, plan))
-        message = first_message(inquiry, plan.servers, evidence)
+        system = self._prompts.system_prompt(_subject(inquiry, plan, gathered))
+        message = first_message(inquiry, plan.servers, gathered)
         await Explanation(inquiry, self._settings, spending).write(self._model, system, message)
+        if not inquiry.prose():
+            tell(inquiry, gathered.rulings)
 
-    async def _gather(self, inquiry: Inquiry, plan: routing.Plan) -> list[Evidence]:
+    async def _gather(self, inquiry: Inquiry, plan: routing.Plan) -> Gathered:
         if plan.is_fleet:
-            return await sweep(inquiry)
+            return Gathered(await sweep(inquiry))
         if not plan.servers or (plan.intent == "data" and self._model.is_configured):
-            return []
+            return Gathered()
         if plan.lacks_reader:
             inquiry.emit(
                 Gap(server=plan.servers[0], what=inquiry.say(_READERS), why=inquiry.say(_NO_READERS))
             )
+        if plan.intent in ("act", "data"):
+            return await gather_live(inquiry, plan.servers, plan.reports)
         return await gather(inquiry, plan.servers, plan.reports)
 
 
@@ -159,9 +181,11 @@ def _may_be_seen(turn: Turn, inventory: Inventory) -> bool:
     return all(name in inventory.servers for name in (*turn.touched, *turn.servers))
 
 
-def _subject(inquiry: Inquiry, plan: routing.Plan) -> str:
+def _subject(inquiry: Inquiry, plan: routing.Plan, gathered: Gathered) -> str:
     """The words that choose the prompt. What was found counts too: "why so slow?" never says "lock"."""
     engines = {inquiry.inventory.servers[name].engine or "" for name in plan.servers}
     kinds = {event.kind for event in inquiry.said if isinstance(event, Finding)}
+    cited = {event.type for event in inquiry.said if isinstance(event, Note)}
+    tools = {each.source.partition("(")[0] for each in gathered.evidence}
     earlier = [turn.question for turn in inquiry.turns[-1:] if reading.is_short(inquiry.text)]
-    return "\n".join([inquiry.text, *earlier, plan.intent, *engines, *kinds])
+    return "\n".join([inquiry.text, *earlier, plan.intent, *engines, *kinds, *cited, *tools - {"diagnose"}])

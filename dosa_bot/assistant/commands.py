@@ -11,6 +11,7 @@ from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.naming import Mention
 from dosa_bot.assistant.routing import ServerUnclear, implied_servers
 from dosa_bot.assistant.sweep import sweep
+from dosa_bot.assistant.weighing import tell
 from dosa_bot.events import Intent, Route, Table, Text
 from dosa_bot.inventory import Inventory
 from dosa_bot.language import Words
@@ -39,6 +40,7 @@ _REPORT_USAGE = Words(ko="아래 리포트 중 하나를 보여 줍니다", en="
 _SERVERS = Words(ko="서버 {count}대: {names}", en="Servers ({count}): {names}")
 _REPORTS = Words(ko="리포트", en="Reports")
 _REPORT_COLUMNS = Words(ko="이름,내용", en="name,shows")
+_NOTES = Words(ko="노트", en="the notes")
 _RUNNING = Words(ko="{server}에서 {what} 조회 중", en="Getting {what} from {server}")
 
 
@@ -140,7 +142,14 @@ async def _help(inquiry: Inquiry, typed: Typed) -> None:
 async def _status(inquiry: Inquiry, typed: Typed) -> None:
     names = list(inquiry.inventory.servers) if typed.parts["server"] is None else [typed.server(inquiry)]
     _announce(inquiry, "diagnose", names)
-    await (sweep(inquiry) if len(names) > 1 else gather(inquiry, names, reports=[]))
+    if len(names) > 1:
+        await sweep(inquiry)
+    else:
+        tell(inquiry, (await gather(inquiry, names, reports=[])).rulings)
+
+
+async def _notes(inquiry: Inquiry, typed: Typed) -> None:
+    await _look_up(inquiry, typed, inquiry.say(_NOTES), "list_documents", via="knowledge")
 
 
 async def _report(inquiry: Inquiry, typed: Typed) -> None:
@@ -157,11 +166,13 @@ async def _explain(inquiry: Inquiry, typed: Typed) -> None:
     await _look_up(inquiry, typed, "EXPLAIN", "explain", sql=sql)
 
 
-async def _look_up(inquiry: Inquiry, typed: Typed, what: str, tool: str, **arguments: str | None) -> None:
+async def _look_up(
+    inquiry: Inquiry, typed: Typed, what: str, tool: str, via: str = "perf", **arguments: str | None
+) -> None:
     server = typed.server(inquiry)
     _announce(inquiry, "look_up", [server])
     inquiry.progress(_RUNNING, what=what, server=server)
-    await inquiry.tools.call(tool, {"server": server, **arguments}, inquiry.emit)
+    await inquiry.tools.call(tool, {"server": server, **arguments}, inquiry.emit, via=via)
 
 
 COMMANDS = [
@@ -171,7 +182,13 @@ COMMANDS = [
         Words(ko="서버를 진단합니다. 생략하면 모든 서버", en="diagnose a server, or all of them"),
         rf"(?:status|상태)(?:\s+{_SERVER})?{_END}",
         _status,
-        tool="diagnose",
+    ),
+    Command(
+        "notes SERVER",
+        Words(ko="그 서버에 대한 팀 노트의 목차를 봅니다", en="list the team's notes on a server"),
+        rf"(?P<name>notes|노트)(?:\s+{_SERVER})?{_END}",
+        _notes,
+        tool="list_documents",
     ),
     Command(
         "explain SERVER SQL",

@@ -62,21 +62,37 @@ class Dispatcher:
         self._access = access
         self._language = language
         self._calls: dict[str, asyncio.Future[Outcome]] = {}
+        self._given_up: set[Link] = set()  # They kept this question waiting for a session once.
         self.touched: set[str] = set()
         self.may_read_rows = access.may_read_rows
 
+    def has(self, link: str) -> bool:
+        return any(each.name == link for each in self._links)
+
     async def tools(self) -> list[types.Tool]:
         """The tools that only read, in a fixed order. A server that is down offers none."""
-        offered: list[types.Tool] = []
-        for link in self._links:
+
+        async def of(link: Link) -> list[types.Tool]:
             with suppress(LinkDown):
-                offered += filter(_only_reads, await link.tools())
-        return sorted(offered, key=lambda tool: tool.name)
+                if link not in self._given_up or link.is_open:
+                    return await link.tools()
+            return []
+
+        offered = [tool for tools in await asyncio.gather(*map(of, self._links)) for tool in tools]
+        return sorted(filter(_only_reads, offered), key=lambda tool: tool.name)
 
     async def call(
-        self, tool: str, arguments: Mapping[str, Any], show: Emit, seconds: float = _CALL_SECONDS
+        self,
+        tool: str,
+        arguments: Mapping[str, Any],
+        show: Emit,
+        seconds: float = _CALL_SECONDS,
+        via: str | None = None,
     ) -> Outcome:
-        """Each event goes to `show` once, as soon as it is known. A failure is an outcome too."""
+        """Each event goes to `show` once, as soon as it is known. A failure is an outcome too.
+
+        `via` names the MCP server that has the tool, so that no other is waited for.
+        """
         try:
             checked, servers = self._check(arguments)
         except DosaError as error:
@@ -86,8 +102,12 @@ class Dispatcher:
             earlier = await asyncio.shield(self._calls[key])
             return Outcome(_REPEATED + earlier.text, earlier.events, earlier.is_error)
         self.touched.update(server.name for server in servers)
-        self._calls[key] = asyncio.create_task(self._run(tool, checked, servers, show, seconds))
-        return await self._calls[key]
+        self._calls[key] = asyncio.create_task(self._run(tool, checked, servers, show, seconds, via))
+        try:
+            return await self._calls[key]
+        except asyncio.CancelledError:
+            del self._calls[key]  # It may be asked for again.
+            raise
 
     def _check(self, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], list[Server]]:
         """Put names in place of nicknames. A hidden server fails just as one that does not exist."""
@@ -104,7 +124,13 @@ class Dispatcher:
         return checked, servers
 
     async def _run(
-        self, tool: str, arguments: dict[str, Any], servers: list[Server], show: Emit, seconds: float
+        self,
+        tool: str,
+        arguments: dict[str, Any],
+        servers: list[Server],
+        show: Emit,
+        seconds: float,
+        via: str | None,
     ) -> Outcome:
         meta = {
             tool_protocol.LANGUAGE: self._language,
@@ -123,8 +149,8 @@ class Dispatcher:
                     show(event)
 
         try:
-            link = await self._link_with(tool)
             async with asyncio.timeout(seconds):
+                link = await self._link_with(tool, via)
                 result = await link.read(
                     lambda client: client.call_tool(
                         tool, arguments, progress_callback=on_progress, meta=cast(Any, meta)
@@ -145,14 +171,18 @@ class Dispatcher:
                 show(event)
         return Outcome(text, [*(event for event in ahead if event not in events), *events], result.is_error)
 
-    async def _link_with(self, tool: str) -> Link:
+    async def _link_with(self, tool: str, via: str | None) -> Link:
         failure: DosaError = NoSuchTool(tool=tool[:64])
-        for link in self._links:
+        links = [link for link in self._links if via in (None, link.name)]
+        for link in sorted(links, key=lambda link: not link.is_open):
             try:
                 if any(each.name == tool and _only_reads(each) for each in await link.tools()):
                     return link
             except LinkDown as error:
                 failure = error
+            except asyncio.CancelledError:
+                self._given_up.add(link)
+                raise
         raise failure
 
     def _failure(self, error: DosaError, show: Emit, ahead: Sequence[Event] = ()) -> Outcome:

@@ -1,76 +1,112 @@
-"""Measures before the model is asked, and shows each finding as it arrives."""
+"""Measures before the model is asked: every source at once, shown as database, history, then notes."""
 
 import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from dosa_bot.assistant.dispatch import Emit, Outcome
+from dosa_bot.assistant import sources
 from dosa_bot.assistant.inquiry import Inquiry
-from dosa_bot.events import Checked, Error, Event, Finding, Gap
+from dosa_bot.assistant.sources import Evidence, Source
+from dosa_bot.assistant.weighing import Ruling, weigh
+from dosa_bot.events import Chart, Finding
 from dosa_bot.language import Words
 
-_CHECKING = Words(ko="{servers} 확인 중", en="Checking {servers}")
-_DATABASE = Words(ko="데이터베이스 상태", en="the database's state")
-_REPORT = Words(ko="{name} 리포트", en="the {name} report")
-_NOT_CHECKED = Words(ko="확인하지 못했습니다.", en="Could not be checked.")
-_NO_URL = Words(ko="접속 주소가 없습니다.", en="It has no address to connect to.")
-_ADD_URL = Words(ko="dosa.yaml의 이 서버에 url을 적어 주세요.", en="Give this server a url in dosa.yaml.")
+# History mostly shows symptoms, so it waits this long for the database to name a cause.
+LEAD_SECONDS = 1.5
+# Once the database has a critical finding, its explanation waits only this long for the other sources.
+GRACE_SECONDS = 2.0
 
-_DIAGNOSE_SECONDS = 15.0  # The perf server has its own, shorter, deadline: this is for when it hangs itself.
+_CHECKING = Words(ko="{servers} 확인 중", en="Checking {servers}")
+_LEFT_BEHIND = Words(
+    ko="응답이 늦어, 급한 문제부터 답하려고 기다리지 않았습니다.",
+    en="It was slow to answer, and the critical finding could not wait.",
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
-    source: str  # The call that made it, so that the model does not make it again
-    text: str
+class Gathered:
+    evidence: Sequence[Evidence] = ()
+    rulings: Sequence[Ruling] = ()
 
 
-async def gather(inquiry: Inquiry, servers: list[str], reports: list[str]) -> list[Evidence]:
-    inquiry.progress(_CHECKING, servers=", ".join(servers))
+async def gather(inquiry: Inquiry, names: Sequence[str], reports: Sequence[str]) -> Gathered:
+    inquiry.progress(_CHECKING, servers=", ".join(names))
+    history, blind = _history(inquiry, names)
     async with asyncio.TaskGroup() as group:
-        sources = [group.create_task(_from_database(inquiry, server, reports)) for server in servers]
-    return [evidence for source in sources for evidence in source.result()]
+        live = [group.create_task(_from_database(inquiry, name, reports)) for name in names]
+        databases_done = asyncio.Event()
+        recorded = {group.create_task(_after(databases_done, inquiry, each)): each for each in history}
+        noted = {group.create_task(each.read(inquiry)): each for each in sources.notes(inquiry, names)}
+        measured = [evidence for task in live for evidence in await task]
+        databases_done.set()
+        if others := [*recorded, *noted]:
+            is_urgent = any(each.severity == "critical" for each in _findings(measured))
+            _, late = await asyncio.wait(others, timeout=GRACE_SECONDS if is_urgent else None)
+            for task in late:
+                task.cancel()
+
+    def result(task: asyncio.Task[Evidence], source: Source) -> Evidence:
+        return source.missed(inquiry, _LEFT_BEHIND) if task.cancelled() else task.result()
+
+    past = [*(result(*each) for each in recorded.items()), *blind]
+    notes = [result(*each) for each in noted.items()]
+    for evidence in (*past, *notes):
+        _show(inquiry, evidence)
+    measured += past
+    return Gathered([*measured, *notes], weigh(inquiry, measured, notes))
 
 
-async def diagnose(inquiry: Inquiry, server: str, show: Emit) -> Outcome:
-    """Always ends in a `Checked`: whatever kept Dosa from seeing is a gap, never silence."""
-    what = inquiry.say(_DATABASE)
-    if inquiry.inventory.servers[server].url is None:
-        gap = Gap(server=server, what=what, why=inquiry.say(_NO_URL), fix=inquiry.say(_ADD_URL))
-        show(gap)
-        outcome = Outcome(f"[gap] {server} has no url, so its database cannot be checked.", [gap])
-    else:
-        as_gap = _errors_as_gaps(server, what, show)
-        outcome = await inquiry.tools.call("diagnose", {"server": server}, as_gap, _DIAGNOSE_SECONDS)
-    events = [_as_gap(server, what, event) for event in outcome.events]
-    if not any(isinstance(event, Checked) for event in events):
-        events.append(Checked(server=server, answered=False, summary=inquiry.say(_NOT_CHECKED)))
-        show(events[-1])
-    return Outcome(outcome.text, events, outcome.is_error)
+async def gather_live(inquiry: Inquiry, names: Sequence[str], reports: Sequence[str]) -> Gathered:
+    """Enough for a request to act, which needs a session's id but no history."""
+    inquiry.progress(_CHECKING, servers=", ".join(names))
+    async with asyncio.TaskGroup() as group:
+        live = [group.create_task(_from_database(inquiry, name, reports)) for name in names]
+    return Gathered([evidence for task in live for evidence in task.result()])
 
 
-def has_answered(outcome: Outcome) -> bool:
-    return any(isinstance(event, Checked) and event.answered for event in outcome.events)
-
-
-async def _from_database(inquiry: Inquiry, server: str, reports: list[str]) -> list[Evidence]:
-    # Reports follow the diagnosis: they would take its connections, and it may make them needless.
-    diagnosis = await diagnose(inquiry, server, inquiry.emit)
-    evidence = [Evidence(f"diagnose(server={server})", diagnosis.text)]
-    kinds = {event.kind for event in diagnosis.events if isinstance(event, Finding)}
-    for name in reports if has_answered(diagnosis) else []:
-        if name == "locks" and kinds & {"lock_chain", "ddl_lock_queue"}:
+def _history(inquiry: Inquiry, names: Sequence[str]) -> tuple[list[Source], list[Evidence]]:
+    """The sources to read, and a gap for each server that has none."""
+    history: list[Source] = []
+    blind: list[Evidence] = []
+    for server in (inquiry.inventory.servers[name] for name in names):
+        if server.writer in names:  # A writer's history takes in its readers.
             continue
-        show = _errors_as_gaps(server, inquiry.say(_REPORT, name=name), inquiry.emit)
-        report = await inquiry.tools.call("report", {"server": server, "name": name}, show)
-        evidence.append(Evidence(f"report(server={server}, name={name})", report.text))
+        aws = sources.aws(inquiry, server)
+        own = [aws] if aws else sources.datadog(inquiry, server)
+        history += own
+        blind += [] if own else sources.no_history(inquiry, server)
+    return history, blind
+
+
+async def _from_database(inquiry: Inquiry, name: str, reports: Sequence[str]) -> list[Evidence]:
+    source = sources.database(inquiry, inquiry.inventory.servers[name])
+    if source is None:
+        return []
+    # Reports follow the diagnosis: they would take its connections, and it may make them needless.
+    evidence = [diagnosis := await source.read(inquiry, inquiry.emit)]
+    kinds = {each.kind for each in _findings(evidence)}
+    for report in reports if diagnosis.has_answered else ():
+        if report != "locks" or not kinds & {"lock_chain", "ddl_lock_queue"}:
+            evidence.append(await sources.report(name, report).read(inquiry, inquiry.emit))
     return evidence
 
 
-def _errors_as_gaps(server: str, what: str, show: Emit) -> Emit:
-    return lambda event: show(_as_gap(server, what, event))
+async def _after(databases_done: asyncio.Event, inquiry: Inquiry, source: Source) -> Evidence:
+    evidence = await source.read(inquiry)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(databases_done.wait(), LEAD_SECONDS)
+    _show(inquiry, evidence)
+    return evidence
 
 
-def _as_gap(server: str, what: str, event: Event) -> Event:
-    if isinstance(event, Error):
-        return Gap(server=server, what=what, why=event.message, fix=event.next_step)
-    return event
+def _show(inquiry: Inquiry, evidence: Evidence) -> None:
+    """What has not been said yet. Of the charts, the first is the one that was asked about."""
+    further = [event for event in evidence.events if isinstance(event, Chart)][1:]
+    for event in evidence.events:
+        if event not in further and event not in inquiry.said:
+            inquiry.emit(event)
+
+
+def _findings(evidence: Sequence[Evidence]) -> list[Finding]:
+    return [event for each in evidence for event in each.events if isinstance(event, Finding)]

@@ -4,9 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from dosa_bot.assistant import reading, timing
 from dosa_bot.assistant.dispatch import Dispatcher, Emit
-from dosa_bot.events import Checked, Clarify, Error, Event, Finding, Gap, Progress, Route, Sql, Table, Text
-from dosa_bot.inventory import Inventory
+from dosa_bot.events import (
+    Checked,
+    Clarify,
+    Error,
+    Event,
+    Finding,
+    Gap,
+    Note,
+    Progress,
+    Route,
+    Sql,
+    Table,
+    Text,
+    Window,
+)
+from dosa_bot.inventory import Inventory, Server
 from dosa_bot.language import Language, Words
 from dosa_bot.questions import Post
 from dosa_bot.store.threads import OpenQuestion, Turn
@@ -24,9 +39,27 @@ class Inquiry:
     above: Sequence[Post]
     tools: Dispatcher
     send: Emit
+    window: Window | None = None  # None means now
     is_fleet: bool = False
     open_question: OpenQuestion | None = None
     said: list[Event] = field(default_factory=list)
+
+    @property
+    def is_live(self) -> bool:
+        return timing.reaches(self.window, self.asked_at)
+
+    @property
+    def topic(self) -> str:
+        """The question, with the earlier one or the alert that words such as "이거 무시해도됨?" lean on."""
+        if reading.subjects_of(self.text):
+            return self.text
+        earlier = [turn.question for turn in self.turns[-1:] if reading.is_short(self.text)]
+        before = earlier or [post.text for post in self.above[:1]]
+        return "\n".join([self.text, *(text[:_KEPT_CHARACTERS] for text in before)])
+
+    def writer(self, name: str) -> Server:
+        servers = self.inventory.servers
+        return servers[servers[name].writer or name]
 
     def emit(self, event: Event) -> None:
         self.said.append(event)
@@ -70,6 +103,10 @@ class Inquiry:
 
 def _digest(event: Event) -> str | None:
     match event:
+        case Route(window=Window() as window):
+            return timing.as_digest(window)
+        case Note():
+            return f"Cited the note {event.document}: {event.section}"
         case Finding():
             facts = "; ".join(event.evidence[:3])
             return f"{event.kind} on {event.server}, culprit {event.culprit}: {event.summary} ({facts})"

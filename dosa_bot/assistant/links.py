@@ -55,6 +55,10 @@ class Link:
         self._session: _Session | None = None
         self._holders: set[asyncio.Task[None]] = set()
 
+    @property
+    def is_open(self) -> bool:
+        return bool(self._session and self._session.client and not self._session.ended.is_set())
+
     async def tools(self) -> list[types.Tool]:
         session, _ = await self._open()
         return session.tools

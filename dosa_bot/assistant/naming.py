@@ -1,11 +1,11 @@
 """Finds the servers that a sentence names, and the words that only look like one."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from dosa_bot.assistant.keywords import HANGUL
+from dosa_bot.assistant.resembling import resembling
 from dosa_bot.inventory import Inventory
 
 # Each character maps to one, so a position in the folded text is a position in the text.
@@ -36,7 +36,7 @@ _NOT_NAMES = re.compile(
     r"|(?:non|pre|per|cross|multi|single|read|in)-[a-z]+|(?:db|prod|replica)-(?:level|side|wide|related|lag|like|only)"
     r"|(?:우리|저희|운영|전체|모든|어느|어떤|무슨|해당|지금|현재|리더|라이터|메인|이|그|저)(?:db|디비)"
 )
-_MOST_WORDS_COMPARED = 12  # Comparing a word with every nickname is the slow part.
+_MOST_WORDS_COMPARED = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,14 +102,16 @@ def strangers(text: str, found: list[Mention], inventory: Inventory) -> Iterator
             yield Mention(*match.span(), near(word, inventory))
         elif len(word) >= 5 and not (is_plain and found) and compared < _MOST_WORDS_COMPARED:
             compared += 1
-            if difflib.get_close_matches(word, inventory.by_nickname, n=1, cutoff=0.82):
+            if resembling(word, inventory.by_nickname, cutoff=0.82):
                 yield Mention(*match.span(), near(word, inventory), is_weak=is_plain)
 
 
 def near(word: str, inventory: Inventory) -> list[str]:
     """Also the server whose name an endpoint or a longer name starts with."""
     stem = re.sub(rf"{_KIND}$", "", word.partition(".")[0]) or word
-    return list(dict.fromkeys([*inventory.near(word), *(inventory.near(stem) if stem != word else [])]))[:5]
+    nicknames = inventory.by_nickname
+    close = [nickname for each in dict.fromkeys([word, stem]) for nickname in resembling(each, nicknames)]
+    return list(dict.fromkeys(server.name for nickname in close for server in nicknames[nickname]))[:5]
 
 
 def _has_server_shape(word: str) -> bool:

@@ -34,6 +34,21 @@ _TROUBLE = keywords(
     "느려|느린|느림|느리|멈|장애|문제|원인|왜|꽉|튄|튀|부하|지연|락|데드락|잠금|알람|경보|상태|괜찮|이상|어때"
 )
 _ACT = keywords("kill|terminate|mute|unmute|silence|remember|죽여|끊어|꺼 줘|뮤트|연장|기억해")
+_HAPPENED = re.compile(
+    r"\b(?:killed|terminated|muted|silenced)\b|끊어[져졌지진짐질]|(?:kill|뮤트)\s?[했된됐당]"
+)
+_ALARM = keywords("alert|alarm|monitor|triggered|page|알람|경보|알림|모니터")
+# Also as CloudWatch writes them: CPUUtilization, DatabaseConnections, AuroraReplicaLag.
+_SUBJECTS = {
+    "cpu": re.compile("cpu|[씨시]피유"),
+    "connections": re.compile("connection|[커컨]넥션|접속|연결"),
+    "memory": re.compile("memory|메모리"),
+    "storage": re.compile("storage|disk|스토리지|디스크"),
+    "lag": re.compile(r"(?:(?<![a-z])|replica)lag(?![a-z])|replication|복제"),
+    "io": re.compile(r"iops|(?<![a-z.])(?:i/?o|writes?|reads)(?![a-z])|쓰기|읽기"),
+    "temp": re.compile(r"(?<![a-z])temp(?:orary)?(?![a-z])|임시"),
+    "lock": re.compile(f"{_REPORTS['locks'].pattern}|deadlock|데드락"),
+}
 _DATA = keywords(
     "how many|count of|total of|sum of|revenue|monthly|per month|per day|graph|chart|"
     "몇 건|몇 명|건수|합계|매출|금액|월별|일별|그래프|차트"
@@ -73,14 +88,24 @@ def tells_of_trouble(prose: str) -> bool:
     return bool(_TROUBLE.search(prose))
 
 
+def tells_of_an_alarm(text: str) -> bool:
+    return bool(_ALARM.search(text))
+
+
+def subjects_of(text: str) -> set[str]:
+    """The resources that a question, a note or an alarm speaks of."""
+    lowered = text.lower()
+    return {name for name, words in _SUBJECTS.items() if words.search(lowered)}
+
+
 def is_about_a_concept(prose: str) -> bool:
     return bool(_CONCEPT.search(prose))
 
 
 def intent_of(prose: str) -> Intent:
-    if _ACT.search(prose):
+    if _ACT.search(_HAPPENED.sub(" ", prose)):
         return "act"
-    if tells_of_trouble(prose):
+    if tells_of_trouble(prose) or _HAPPENED.search(prose):
         return "diagnose"
     if reports_asked(prose) or is_about_a_concept(prose):
         return "look_up"

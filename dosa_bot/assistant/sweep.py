@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import nullcontext
 from typing import TypeVar, get_args
 
-from dosa_bot.assistant.dispatch import Outcome, show_nothing
-from dosa_bot.assistant.gathering import Evidence, diagnose, has_answered
+from dosa_bot.assistant import sources
 from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.assistant.sources import Evidence, Source
 from dosa_bot.events import Finding, Gap, Severity, Table, Text
 from dosa_bot.language import Words
 
@@ -14,6 +15,7 @@ AT_ONCE = 16
 # A server that keeps Dosa waiting costs only a socket, so it soon gives up its turn.
 TURN_SECONDS = 0.25
 MOST_WAITING = 128
+AWS_AT_ONCE = 16  # Each is some ten calls, and AWS throttles by the account.
 # Findings wait this long for the last servers, to be put in order. Later ones follow them.
 GRACE_SECONDS = 1.5
 _FINDINGS_IN_FULL = 8
@@ -27,26 +29,31 @@ _ANSWERED = Words(ko="**{total}대 중 {count}대가 응답했습니다.**", en=
 _TROUBLED = Words(ko="문제 발견 ({count}): {names}", en="With findings ({count}): {names}")
 _SILENT = Words(ko="응답 없음 ({count}): {names}", en="No answer ({count}): {names}")
 _PARTLY = Words(ko="일부만 확인 ({count}): {names}", en="Only partly checked ({count}): {names}")
+_MINOR = Words(ko="참고 사항만 있음 ({count}): {names}", en="Nothing urgent ({count}): {names}")
 _HEALTHY = Words(ko="이상 없음 ({count}): {names}", en="Nothing found ({count}): {names}")
 _MORE_FINDINGS = Words(ko="그 밖의 발견", en="Further findings")
 _FINDING_COLUMNS = Words(ko="서버,심각도,내용", en="server,severity,finding")
 _MORE_GAPS = Words(ko="그 밖에 확인하지 못한 것", en="Also not checked")
 _GAP_COLUMNS = Words(ko="서버,항목,이유", en="server,what,why")
 
+_WORST_FIRST = (_TROUBLED, _SILENT, _PARTLY, _MINOR, _HEALTHY)
+
 Kind = TypeVar("Kind", Finding, Gap)
 
 
 async def sweep(inquiry: Inquiry) -> list[Evidence]:
     inquiry.is_fleet = True
-    names = list(inquiry.inventory.servers)
+    # A reader's past is part of its writer's.
+    names = [name for name, each in inquiry.inventory.servers.items() if inquiry.is_live or not each.writer]
     inquiry.progress(_SWEEPING, total=len(names))
     turns, sockets = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(MOST_WAITING)
-    checks: dict[str, asyncio.Task[Outcome]] = {}
+    at_aws = asyncio.Semaphore(AWS_AT_ONCE)
+    checks: dict[str, asyncio.Task[Evidence]] = {}
 
     async def start(name: str) -> None:
         async with turns:
             await sockets.acquire()
-            checks[name] = group.create_task(diagnose(inquiry, name, show_nothing))
+            checks[name] = group.create_task(_check(inquiry, name, at_aws))
             checks[name].add_done_callback(lambda _: sockets.release())
             await asyncio.wait([checks[name]], timeout=TURN_SECONDS)
 
@@ -62,7 +69,7 @@ async def sweep(inquiry: Inquiry) -> list[Evidence]:
         name: checks[name].result() for name in sorted(names, key=lambda n: _rank(checks[n].result()))
     }
     _show_gaps(inquiry, _all(Gap, outcomes.values()))
-    groups: dict[Words, list[str]] = {_TROUBLED: [], _SILENT: [], _PARTLY: [], _HEALTHY: []}
+    groups: dict[Words, list[str]] = {verdict: [] for verdict in _WORST_FIRST}
     for name, outcome in outcomes.items():
         groups[_verdict(outcome)].append(name)
     answered = _ANSWERED.fill(count=len(names) - len(groups[_SILENT]), total=len(names))
@@ -71,42 +78,64 @@ async def sweep(inquiry: Inquiry) -> list[Evidence]:
 
     worst = [name for name, outcome in outcomes.items() if _verdict(outcome) != _HEALTHY][:_BRIEFED_SERVERS]
     return [
-        Evidence("diagnose, on every server", "\n".join(each.en for each in [answered, *lines])),
-        *(Evidence(f"diagnose(server={name})", outcomes[name].text) for name in worst),
+        Evidence("every server", "\n".join(each.en for each in [answered, *lines])),
+        *(outcomes[name] for name in worst),
     ]
 
 
-def _all(kind: type[Kind], outcomes: Iterable[Outcome]) -> list[Kind]:
-    return [event for outcome in outcomes for event in outcome.events if isinstance(event, kind)]
+async def _check(inquiry: Inquiry, name: str, at_aws: asyncio.Semaphore) -> Evidence:
+    """The database, and AWS where the database cannot say: it has no url, or a window was asked about."""
+    server = inquiry.inventory.servers[name]
+    wants_history = not server.writer and bool(inquiry.window or not server.url)
+    history = sources.aws(inquiry, server) if wants_history else None
 
+    async def read(source: Source) -> Evidence:
+        async with at_aws if source is history else nullcontext():
+            return await source.read(inquiry)
 
-def _rank(outcome: Outcome) -> int:
-    severities = get_args(Severity)
-    without_findings = len(severities) + has_answered(outcome)
-    return min(
-        (severities.index(each.severity) for each in _all(Finding, [outcome])), default=without_findings
+    parts = await asyncio.gather(*map(read, filter(None, [sources.database(inquiry, server), history])))
+    if wants_history and not history:
+        parts += sources.no_history(inquiry, server)
+    return Evidence(
+        "; ".join(each.source for each in parts),
+        "\n".join(each.text for each in parts),
+        name,
+        [event for each in parts for event in each.events],
     )
 
 
-def _verdict(outcome: Outcome) -> Words:
-    if not has_answered(outcome):
+def _all(kind: type[Kind], outcomes: Iterable[Evidence]) -> list[Kind]:
+    return [event for outcome in outcomes for event in outcome.events if isinstance(event, kind)]
+
+
+def _rank(outcome: Evidence) -> tuple[int, bool]:
+    is_critical = any(each.severity == "critical" for each in _all(Finding, [outcome]))
+    return _WORST_FIRST.index(_verdict(outcome)), not is_critical
+
+
+def _verdict(outcome: Evidence) -> Words:
+    findings = _all(Finding, [outcome])
+    if not outcome.has_answered:
         return _SILENT
-    if _all(Finding, [outcome]):
+    if any(each.severity != "info" for each in findings):
         return _TROUBLED
-    return _PARTLY if _all(Gap, [outcome]) else _HEALTHY
+    if _all(Gap, [outcome]):
+        return _PARTLY
+    return _MINOR if findings else _HEALTHY
 
 
 def _line(words: Words, names: list[str]) -> Words:
-    shown = names[:_NAMED_HEALTHY] if words == _HEALTHY else names
+    shown = names[:_NAMED_HEALTHY] if words in (_MINOR, _HEALTHY) else names
     more = ", …" if len(shown) < len(names) else ""
     return words.fill(count=len(names), names=", ".join(f"`{name}`" for name in shown) + more)
 
 
-def _show_findings(inquiry: Inquiry, outcomes: list[Outcome]) -> None:
+def _show_findings(inquiry: Inquiry, outcomes: list[Evidence]) -> None:
     findings = sorted(_all(Finding, outcomes), key=lambda each: get_args(Severity).index(each.severity))
-    for finding in findings[:_FINDINGS_IN_FULL]:
+    in_full = [each for each in findings[:_FINDINGS_IN_FULL] if each.severity != "info"]
+    for finding in in_full:
         inquiry.emit(finding)
-    rest = [(each.server, each.severity, each.summary) for each in findings[_FINDINGS_IN_FULL:]]
+    rest = [(each.server, each.severity, each.summary) for each in findings[len(in_full) :]]
     _show_table(inquiry, _MORE_FINDINGS, _FINDING_COLUMNS, rest)
 
 

@@ -29,9 +29,9 @@ class _Screen:
         return Group(prose(self._prose), self._spinner) if self._prose else self._spinner
 
     def take(self, event: Event) -> None:
+        if isinstance(event, Route):
+            self._language = event.language
         match event:
-            case Route():
-                self._language = event.language
             case Progress():
                 self._spinner.text = line(event.step, "dim")
             case Text():

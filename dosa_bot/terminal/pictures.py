@@ -1,6 +1,7 @@
 """How each event looks. A `str` never reaches Rich, which would read it as markup."""
 
 import re
+from datetime import UTC
 
 from markdown_it import MarkdownIt
 from rich import box
@@ -10,8 +11,9 @@ from rich.panel import Panel
 from rich.table import Table as Grid
 from rich.text import Text as Line
 
-from dosa_bot.events import Chart, Checked, Clarify, Done, Error, Event, Finding, Gap, Sql, Table
+from dosa_bot.events import Chart, Checked, Clarify, Done, Error, Event, Finding, Gap, Note, Route, Sql, Table
 from dosa_bot.language import Language, Words
+from dosa_bot.when import say_window
 
 # Control codes drive a terminal, and direction marks reorder what it shows.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -28,6 +30,20 @@ _SEVERITIES = {
 _NEXT = Words(ko="조치", en="Next")
 _RISK = Words(ko="위험", en="Risk")
 _NOT_CHECKED = Words(ko="{what} 확인 못 함", en="could not check {what}")
+_NOTE = Words(ko="노트", en="NOTE")
+_OVERDUE = Words(
+    ko="검토일({day})이 지나 지금과 다를 수 있습니다.", en="It may be out of date: review was due {day}."
+)
+_IN_WINDOW = Words(
+    ko="물어본 시간은 이 시간대({window}) 안입니다.", en="The asked time is in its window ({window})."
+)
+_PARTLY_IN_WINDOW = Words(
+    ko="물어본 시간은 이 시간대({window})와 일부만 겹칩니다.",
+    en="Only part of the asked time is in its window ({window}).",
+)
+_OUT_OF_WINDOW = Words(
+    ko="물어본 시간은 이 시간대({window}) 밖입니다.", en="The asked time is outside its window ({window})."
+)
 _NO_ROWS = Words(ko="(결과 없음)", en="(no rows)")
 _SERIES = Words(ko="{name}: 최저 {low:g}, 최고 {high:g} {unit}", en="{name}: from {low:g} to {high:g} {unit}")
 _SPENT = Words(
@@ -52,6 +68,10 @@ def prose(text: str) -> RenderableType:
 
 def picture(event: Event, language: Language, width: int) -> RenderableType | None:
     match event:
+        case Route() if event.window:
+            return line(say_window(event.window, event.window.start.tzinfo or UTC).say(language), "bold")
+        case Note():
+            return _note(event, language)
         case Finding():
             return _finding(event, language)
         case Gap():
@@ -92,6 +112,20 @@ def _finding(finding: Finding, language: Language) -> RenderableType:
         border_style=colour,
         box=box.HORIZONTALS,
         padding=0,
+    )
+
+
+def _note(note: Note, language: Language) -> RenderableType:
+    """Quieter than a finding, and as the team typed it."""
+    parts = [line(note.section, "bold"), line(note.text.strip())]
+    if note.window:
+        words = _IN_WINDOW if note.covers else _PARTLY_IN_WINDOW if note.run else _OUT_OF_WINDOW
+        parts.append(line(words.say(language, window=note.window), "dim"))
+    if note.is_overdue:
+        parts.append(line(_OVERDUE.say(language, day=note.review_by), "yellow"))
+    title = line(f"{_NOTE.say(language)} · {note.document} · {note.date}")
+    return Panel(
+        Group(*parts), title=title, title_align="left", border_style="dim", box=box.HORIZONTALS, padding=0
     )
 
 

@@ -3,7 +3,8 @@
 import asyncio
 import json
 from contextlib import aclosing, asynccontextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from mcp import Client, types
 
@@ -20,6 +21,7 @@ from dosa_bot.store.connection import connect_redis
 from dosa_bot.store.threads import Threads
 
 URL = "postgresql://dosa@127.0.0.1:9/shop"
+NOW = datetime(2027, 1, 2, 12, 0, tzinfo=ZoneInfo("Asia/Seoul"))
 ROW_VALUE = "park@customer.example"
 TERMINAL = Asker(via="terminal", user="dba")
 FLEET = {
@@ -173,7 +175,7 @@ class Bench:
 
 
 @asynccontextmanager
-async def open_bench(servers=FLEET, slack=None, redis=None, **settings):
+async def open_bench(servers=FLEET, slack=None, redis=None, clock=lambda: NOW, **settings):
     inventory = parse_inventory({"servers": servers, "slack": slack, "timezone": "Asia/Seoul"})
     perf = SmallPerf(list(inventory.servers))
     async with (
@@ -182,6 +184,6 @@ async def open_bench(servers=FLEET, slack=None, redis=None, **settings):
     ):
         threads = Threads(redis or own_redis, timedelta(hours=1))
         async with aclosing(
-            Assistant(Settings(**settings), inventory, [link], threads, PROMPTS)
+            Assistant(Settings(**settings), inventory, [link], threads, PROMPTS, clock)
         ) as assistant:
             yield Bench(assistant, perf, redis or own_redis)

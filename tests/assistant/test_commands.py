@@ -3,7 +3,7 @@ from contextlib import aclosing
 
 import pytest
 
-from dosa_bot.assistant import sweep
+from dosa_bot.assistant import sources, sweep
 from dosa_bot.events import Checked, Clarify, Finding, Gap, Table
 from dosa_bot.questions import Question
 from tests.assistant.bench import TERMINAL, URL, Answer, finding, open_bench
@@ -130,6 +130,22 @@ async def test_a_sweep_puts_the_worst_first_and_never_counts_the_unseen_as_healt
     assert "secret" not in answer.json
 
 
+async def test_housekeeping_does_not_make_a_server_troubled():
+    async with open_bench(fleet(3)) as bench:
+        bench.perf.events = {
+            "db-000": [finding("db-000", "info", "unused_index")],
+            "db-001": [finding("db-001")],
+        }
+        answer = await bench.ask("status")
+    assert answer.prose.split("\n")[2:] == [
+        "- With findings (1): `db-001`",
+        "- Nothing urgent (1): `db-000`",
+        "- Nothing found (1): `db-002`",
+    ]
+    assert [each.server for each in answer.of(Finding)] == ["db-001"]
+    assert answer.of(Table)[0].rows[0][:2] == ["db-000", "info"]
+
+
 async def test_hanging_servers_do_not_hold_up_a_sweep(monkeypatch):
     monkeypatch.setattr(sweep, "TURN_SECONDS", 0.01)
     monkeypatch.setattr(sweep, "GRACE_SECONDS", 0.01)
@@ -146,7 +162,7 @@ async def test_hanging_servers_do_not_hold_up_a_sweep(monkeypatch):
 
 
 async def test_a_diagnosis_that_never_returns_is_a_gap(bench, monkeypatch):
-    monkeypatch.setattr("dosa_bot.assistant.gathering._DIAGNOSE_SECONDS", 0.01)
+    monkeypatch.setitem(sources.SECONDS, "perf", 0.01)
     bench.perf.gates["pay-prd"] = asyncio.Event()
     answer = await bench.ask("status pay-prd")
     assert answer.types == ["route", "gap", "checked", "done"]

@@ -18,6 +18,9 @@ KAFKA = "---\nneeds: [replication]\nkeywords:\n  ko: {카프카: 3}\n  en: {cdc:
         ("connections full from locks?", ["aws_base", "rds", "db_perf", "connections", "locks"]),
         ("ddl_lock_queue", ["aws_base", "schema_change", "rds", "db_perf", "locks"]),
         ("컬럼", []),
+        ("알람 좀 꺼줘", ["datadog"]),
+        ("mute it for 2h", ["datadog"]),
+        ("기억해둬", ["knowledge"]),
         ("컬럼 추가", ["schema_change"]),
     ],
 )

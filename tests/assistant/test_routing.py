@@ -96,6 +96,18 @@ async def test_a_name_alone_continues_the_question(bench, first, reply):
     assert ("report", "member-stg", "connections") in bench.perf.calls
 
 
+@pytest.mark.parametrize(
+    ("typo", "meant"),
+    [("ordr-prd-417", "order-prd-417"), ("pya-stg-033", "pay-stg-033"), ("biling", "ledger")],
+)
+def test_a_near_match_is_found_among_a_thousand_servers(typo, meant):
+    servers = {
+        f"{name}-{number:03}": {"url": URL} for name in ("order-prd", "pay-stg") for number in range(500)
+    }
+    inventory = parse_inventory({"servers": servers | {"ledger": {"url": URL, "aliases": ["billing"]}}})
+    assert naming.near(typo, inventory)[0] == meant
+
+
 async def test_yes_takes_the_only_option_and_a_second_typo_keeps_the_question():
     async with open_bench(ONE) as bench:
         await bench.ask("who holds the connections on ordr-prd", thread="t")

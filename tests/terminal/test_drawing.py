@@ -2,12 +2,27 @@ import io
 import json
 import os
 from contextlib import contextmanager
+from datetime import date
 
 import pytest
 from rich.cells import cell_len
 from rich.console import Console
 
-from dosa_bot.events import Checked, Clarify, Done, Error, Finding, Gap, Progress, Route, Sql, Table, Text
+from dosa_bot.events import (
+    Checked,
+    Clarify,
+    Done,
+    Error,
+    Finding,
+    Gap,
+    Note,
+    Progress,
+    Route,
+    Sql,
+    Table,
+    Text,
+    Window,
+)
 from dosa_bot.terminal import chat, draw_answer, print_events
 from tests.assistant.bench import finding, open_bench
 
@@ -21,6 +36,11 @@ EVERY_PLACE = [
     ),
     Gap(server=HOSTILE, what=HOSTILE, why=HOSTILE, fix=HOSTILE),
     Checked(server=HOSTILE, answered=True, summary=HOSTILE),
+    Note(
+        server=None,
+        date=date(2026, 9, 14),
+        **dict.fromkeys(["document", "section", "text", "window"], HOSTILE),
+    ),
     Sql(server=HOSTILE, sql=HOSTILE),
     Table(title=HOSTILE, columns=[HOSTILE], rows=[[HOSTILE]], notice=HOSTILE),
     Text(text=HOSTILE + " &#27;[2J [link](http://example.com)"),
@@ -47,6 +67,24 @@ async def test_text_from_a_database_is_neither_markup_nor_an_escape_code(event):
     assert not set(output) & set("\x1b\x07\x9b\r")
 
 
+async def test_the_asked_time_and_a_notes_dates_are_spelled_out():
+    window = Window(start="2027-01-02T00:30+09:00", end="2027-01-02T01:30+09:00")
+    note = Note(
+        server="pay-prd",
+        document="pay-prd/cpu",
+        section="월 마감",
+        text="정상",
+        date=date(2025, 9, 14),
+        review_by=date(2026, 9, 14),
+        is_overdue=True,
+        window="매월 1일 2~5시",
+    )
+    output = await drawn(Route(servers=["pay-prd"], window=window, intent="diagnose", language="ko"), note)
+    assert output.startswith("2027-01-02(토) 00:30 ~ 01:30 UTC+09:00\n")
+    assert "노트 · pay-prd/cpu · 2025-09-14" in output
+    assert "(매월 1일 2~5시) 밖입니다" in output and "검토일(2026-09-14)" in output
+
+
 async def test_a_real_terminal_gets_no_foreign_escape_code_either():
     output = await drawn(*EVERY_PLACE, force_terminal=True, force_interactive=True)
     assert not any(code in output for code in ("\x1b]", "\x07", "\x9b", "\x1b[2J"))
@@ -55,7 +93,9 @@ async def test_a_real_terminal_gets_no_foreign_escape_code_either():
 async def test_json_is_one_faithful_event_a_line(capsys):
     assert not await print_events(stream(*EVERY_PLACE))
     output = capsys.readouterr().out
-    assert [json.loads(line) for line in output.splitlines()][:-1] == [e.model_dump() for e in EVERY_PLACE]
+    assert [json.loads(line) for line in output.splitlines()][:-1] == [
+        e.model_dump(mode="json") for e in EVERY_PLACE
+    ]
     assert "\x9b" not in output
 
 
