@@ -4,6 +4,7 @@ import difflib
 import itertools
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from dosa_bot.language import Words
@@ -21,7 +22,14 @@ from dosa_bot.servers.knowledge.formats.files import (
 from dosa_bot.servers.knowledge.formats.text import clean, decode
 from dosa_bot.servers.knowledge.importing import Draft
 from dosa_bot.servers.knowledge.names import new_stem
-from dosa_bot.servers.knowledge.refusals import AlreadyThere, NotANote, NotSaved, StaleSave, UnknownRevision
+from dosa_bot.servers.knowledge.refusals import (
+    AlreadyThere,
+    BadFile,
+    NotANote,
+    NotSaved,
+    StaleSave,
+    UnknownRevision,
+)
 from dosa_bot.servers.knowledge.storage.repository import Repository
 from dosa_bot.servers.knowledge.storage.shelf import Document, Shelf, version_of
 
@@ -37,6 +45,16 @@ def diff(before: str, after: str) -> str:
 def shown(data: bytes) -> str:
     """For a comparison, which is of use even where the file is broken."""
     return clean(data.decode(errors="replace"))
+
+
+def readable(path: Path, data: bytes) -> str:
+    """An imported tree is compared by its titles and text, not by its JSON."""
+    if suffix_of(path.name) == ".json":
+        with suppress(BadFile):
+            tree = Source(path.name, data).tree()
+            titles = (f"{'#' * (each.depth + 1)} {each.title}: {each.summary}" for each in tree.sections)
+            return "\n".join([*titles, "", *tree.pages.values()])
+    return shown(data)
 
 
 class Editor:
@@ -103,6 +121,10 @@ class Editor:
                 return f"{folder}/{stem}"
         return None
 
+    def version(self, folder: str, stem: str) -> str | None:
+        found = self._shelf.find(folder, stem)
+        return version_of(found[1].read_bytes()) if found else None
+
     def paths(self, folder: str, stem: str) -> list[str]:
         """Wherever in the history this document may be: it may since have been deleted or replaced."""
         directory = self._shelf.directory(folder).name
@@ -123,7 +145,8 @@ class Editor:
         version = version_of(data) if path else None
         # A second press of Ctrl-S carries the old version, and the text that is already there.
         if version != (based_on or None) and data != draft:
-            raise StaleSave(f"{folder}/{stem}", version, shown(data), diff(shown(data), shown(draft)))
+            text = readable(path, data) if path else ""
+            raise StaleSave(f"{folder}/{stem}", version, text, diff(text, shown(draft)))
         return stem, path
 
     def _put(

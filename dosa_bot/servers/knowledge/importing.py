@@ -12,7 +12,7 @@ from dosa_bot.servers.knowledge.formats.pageindex import write_pageindex
 from dosa_bot.servers.knowledge.formats.pdf import Progress
 from dosa_bot.servers.knowledge.formats.text import clean, cut, decode, one_line
 from dosa_bot.servers.knowledge.formats.tree import SUMMARY_LENGTH, Tree
-from dosa_bot.servers.knowledge.names import LONGEST_STEM, NOT_IN_A_NAME
+from dosa_bot.servers.knowledge.names import stem_from
 from dosa_bot.servers.knowledge.refusals import Empty
 
 _SUMMARISED_BYTES = 8000
@@ -99,5 +99,4 @@ def _draft(source: Source, progress: Progress | None) -> Draft:
     tree = source.tree(progress)
     if not tree.sections:
         raise Empty(file=source.file)
-    stem = NOT_IN_A_NAME.sub("-", source.stem).lstrip("._ ")[:LONGEST_STEM].rstrip(". ")
-    return Draft(stem, tree, decode(source.data, source.file) if source.is_note else None)
+    return Draft(stem_from(source.stem), tree, decode(source.data, source.file) if source.is_note else None)

@@ -11,13 +11,14 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from datetime import date, datetime
 from itertools import islice
+from pathlib import Path
 from typing import ParamSpec, TypeVar
 
 from dosa_bot.errors import UnknownServer
 from dosa_bot.inventory import Inventory
 from dosa_bot.language import Words
 from dosa_bot.servers.knowledge import searching, work_history
-from dosa_bot.servers.knowledge.editing import Editor, diff, shown
+from dosa_bot.servers.knowledge.editing import Editor, diff, readable
 from dosa_bot.servers.knowledge.formats.files import Source
 from dosa_bot.servers.knowledge.formats.text import clean, fold, one_line
 from dosa_bot.servers.knowledge.formats.tree import Tree
@@ -89,6 +90,10 @@ class Library:
         near = await asyncio.to_thread(_near, fold(typed), await self.document_names(hidden))
         raise UnknownDocument(name=typed, hint=_NEAR.fill(names=", ".join(near)) if near else "")
 
+    async def version(self, name: str) -> str | None:
+        """Also of a broken document, so that it can be restored or deleted. None where there is none."""
+        return await asyncio.to_thread(self._editor.version, *self.names.split(name))
+
     async def last_changed(self, document: Document) -> date:
         known = self._changed.get(document.name)
         if not known or known[0] != document.version:
@@ -133,8 +138,8 @@ class Library:
         return await asyncio.to_thread(self._repository.history, paths, most)
 
     async def text_at(self, name: str, revision: str) -> str:
-        _, data = await asyncio.to_thread(self._editor.content, *self.names.split(name), revision)
-        return shown(data)
+        path, data = await asyncio.to_thread(self._editor.content, *self.names.split(name), revision)
+        return await asyncio.to_thread(readable, Path(path), data)
 
     async def diff(self, name: str, revision: str) -> str:
         """What that revision changed."""

@@ -47,6 +47,11 @@ class Names:
         return suffix_of(path) in MAX_BYTES if len(rest) == 1 else rest[1] in (STORE_TREE, *STORE_FILES)
 
 
+def stem_from(title: str) -> str:
+    """The nearest thing to a file's name or a heading that a document may be called."""
+    return NOT_IN_A_NAME.sub("-", title).lstrip("._~ ")[:LONGEST_STEM].rstrip(". ")
+
+
 def new_stem(stem: str) -> str:
     bare = stem.removesuffix(".md")
     is_trimmed = bare == bare.lstrip("._~ ").rstrip(". ")

@@ -21,6 +21,10 @@ _ANY_LABEL = "|".join(f"(?P<{name}>{words})" for name, words in _LABELS.items())
 _STATEMENT = re.compile(rf"[\s>*_+-]*+(?:{_ANY_LABEL})[*_\s]*+[:：](?:\*\*|__)?(.*)", re.IGNORECASE)
 _DATE = re.compile(r"(?<!\d)(\d{4})\s?[-./년]\s?(\d{1,2})\s?[-./월]\s?(\d{1,2})(?!\d)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<![ap]\.m\.)\s+")
+_MEANT_AS_A_TIME = re.compile(
+    r"\d|^(?:every|each|hourly|yearly|biweekly|quarterly)\b|\bexcept\b|^매\s?[시일주월달년]|격[일주월]|제외",
+    re.IGNORECASE,
+)
 _LONGEST = 600
 
 _BAD_WINDOW = Words(
@@ -62,8 +66,8 @@ def read_statements(title: str, lines: Iterable[str]) -> Statements:
     warnings = []
 
     def understood(value: str, result: object, warning: Words) -> None:
-        # Without a digit it is `Window: none`, or a sentence that happens to start with a label.
-        if not result and re.search(r"\d", value):
+        # Anything else is `Window: none`, or a sentence that happens to start with a label.
+        if not result and _MEANT_AS_A_TIME.search(value):
             warnings.append(warning.fill(title=title, value=one_line(value, 60)))
 
     def date(label: str) -> datetime.date | None:
