@@ -39,6 +39,11 @@ class Settings(BaseSettings):
     dosa_thread_hours: PositiveFloat = 24
     dosa_workers: int = Field(default=32, ge=1, le=1000)
 
+    dosa_console_token: SecretStr | None = None
+    dosa_console_url: str | None = None
+    dosa_console_user_header: str | None = None
+    dosa_console_proxies: str | None = None
+
     dd_api_key: SecretStr | None = None
     dd_app_key: SecretStr | None = None
     dd_site: str = "datadoghq.com"

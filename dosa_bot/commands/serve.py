@@ -1,47 +1,48 @@
-"""`dosa serve`: the Slack bot, its workers and the web routes, until a signal ends them."""
+"""`dosa serve`: the Slack bot, its workers and the web console, until a signal ends them."""
 
-import asyncio
 import logging
-import signal
+from contextlib import AsyncExitStack
 
 from dosa_bot.app import open_app
+from dosa_bot.commands.signals import until_signalled
 from dosa_bot.inventory import load_inventory
 from dosa_bot.settings import Settings
 from dosa_bot.slack.bot import check_slack_settings, open_bot
-from dosa_bot.web.app import create_web_app
-from dosa_bot.web.server import listen, serve_http
+from dosa_bot.web.console import open_console
+from dosa_bot.web.console.access import check_console_settings
+from dosa_bot.web.server import listen
 
 log = logging.getLogger(__name__)
-
-_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 async def run(settings: Settings, host: str, port: int) -> int:
     inventory = load_inventory(settings.dosa_config)
-    check_slack_settings(settings)
-    with listen(host, port) as listener:
-        async with open_app(settings, inventory) as app:
+    check_console_settings(settings)
+    # Half of Slack's settings is a mistake, not a wish for the console alone.
+    has_slack = any((settings.slack_bot_token, settings.slack_app_token, settings.slack_signing_secret))
+    if has_slack:
+        check_slack_settings(settings)
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(listen(host, port))
+        app = await stack.enter_async_context(open_app(settings, inventory))
+        events, way = None, "with the console only: SLACK_BOT_TOKEN is not set"
+        if has_slack:
             await app.assistant.warm_up()
-            async with (
-                open_bot(settings, app.assistant, app.redis, inventory.timezone) as bot,
-                serve_http(create_web_app(bot.events_endpoint), listener),
-            ):
-                way = "at /slack/events" if bot.events_endpoint else "in Socket Mode"
-                log.info("Listening on %s:%d, and to Slack %s.", host, listener.getsockname()[1], way)
-                if settings.redis_url is None:
-                    log.info("REDIS_URL is not set: run one replica only. A restart forgets every thread.")
-                await _until_signalled()
-                log.info("Finishing the answers under way. A second signal stops at once.")
+            bot = await stack.enter_async_context(
+                open_bot(settings, app.assistant, app.redis, inventory.timezone)
+            )
+            events = bot.events_endpoint
+            way = "and to Slack at /slack/events" if events else "and to Slack in Socket Mode"
+        console = await stack.enter_async_context(
+            open_console(settings, inventory, app.redis, listener, slack_events=events)
+        )
+        if console.made_token:
+            # For the person at the terminal, and so not through the log.
+            print(f"Console: {console.sign_in_url}")
+            print(f"That link works once. Until Dosa restarts, the token is {console.made_token}", flush=True)
+        log.info("Listening on %s:%d, %s.", host, listener.getsockname()[1], way)
+        if has_slack and settings.redis_url is None:
+            log.info("REDIS_URL is not set: run one replica only. A restart forgets every thread.")
+        await until_signalled()
+        log.info("Finishing the work under way. A second signal stops at once.")
     return 0
-
-
-async def _until_signalled() -> None:
-    loop = asyncio.get_running_loop()
-    signalled = asyncio.Event()
-    for each in _STOP_SIGNALS:
-        loop.add_signal_handler(each, signalled.set)
-    try:
-        await signalled.wait()
-    finally:
-        for each in _STOP_SIGNALS:
-            loop.remove_signal_handler(each)

@@ -1,11 +1,11 @@
 """The routes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -13,11 +13,11 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 _MAX_BODY_BYTES = 1024 * 1024
 
 
-def create_web_app(slack_events: Endpoint | None) -> Starlette:
+def create_web_app(slack_events: Endpoint | None, console: Sequence[BaseRoute] = ()) -> Starlette:
     routes = [Route("/healthz", _healthz)]
     if slack_events is not None:
         routes.append(Route("/slack/events", slack_events, methods=["POST"], max_body_size=_MAX_BODY_BYTES))
-    return Starlette(routes=routes)
+    return Starlette(routes=[*routes, *console])
 
 
 async def _healthz(_: Request) -> Response:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
-from starlette.applications import Starlette
+from starlette.types import ASGIApp
 
 from dosa_bot.errors import ConfigError
 
@@ -32,10 +32,17 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def serve_http(app: Starlette, listener: socket.socket) -> AsyncIterator[None]:
+async def serve_http(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     """Leaving lets the requests under way finish."""
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=3
+        app,
+        log_config=None,
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=3,
+        # A proxy is trusted by its own address, which X-Forwarded-For would replace.
+        proxy_headers=False,
     )
     server = _Server(config)
     serving = asyncio.create_task(server.serve([listener]))

@@ -1,10 +1,11 @@
-"""Fetches the chosen servers' programs once, before the test workers would all try at the same time."""
+"""Fetches the servers and the browser once, before the test workers would all try at the same time."""
 
 import asyncio
 import sys
 
 from dosa_bot.demo.programs import obtain
 from dosa_bot.errors import DosaError
+from tests.testbed.browser import obtain_chromium
 from tests.testbed.matrix import CHOSEN, PACKAGES, PGBOUNCER, REDIS
 
 
@@ -15,6 +16,7 @@ async def main():
         *([PGBOUNCER] if "pgbouncer" in CHOSEN else []),
     ]:
         await obtain(package)
+    await obtain_chromium()
 
 
 try:

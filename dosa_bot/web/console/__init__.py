@@ -1,0 +1,47 @@
+"""The web console: a notepad for the team's notes, and the audit log."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from ipaddress import ip_address
+
+from redis.asyncio import Redis
+
+from dosa_bot.inventory import Inventory
+from dosa_bot.servers.knowledge.library import open_library
+from dosa_bot.settings import Settings
+from dosa_bot.store.audit import AuditLog
+from dosa_bot.web.app import Endpoint, create_web_app
+from dosa_bot.web.console.access import Door
+from dosa_bot.web.console.routes import console_routes
+from dosa_bot.web.server import serve_http
+
+
+@dataclass(frozen=True, slots=True)
+class Console:
+    url: str
+    sign_in_url: str = field(repr=False)  # Lets one person in without the token
+    made_token: str | None = field(repr=False)  # None where the settings say who gets in
+
+
+@asynccontextmanager
+async def open_console(
+    settings: Settings,
+    inventory: Inventory,
+    redis: Redis,
+    listener: socket.socket,
+    slack_events: Endpoint | None = None,
+) -> AsyncIterator[Console]:
+    """Serve the console on `listener`, beside `/healthz` and Slack's events."""
+    host, port = listener.getsockname()[:2]
+    address = ip_address(host)
+    door = Door(settings, is_on_loopback=address.is_loopback)
+    shown = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
+    url = (settings.dosa_console_url or f"http://{shown}:{port}").strip().rstrip("/")
+    async with open_library(inventory) as library:
+        app = create_web_app(slack_events, console_routes(door, library, AuditLog(redis)))
+        async with serve_http(app, listener):
+            # A browser sends no fragment, so no log on the way holds the ticket.
+            link = f"{url}/sign-in#ticket={door.ticket}" if door.ticket else url
+            yield Console(url, link, door.made_token)
