@@ -72,7 +72,7 @@ def chat() -> None:
 
 @cli.command()
 def serve(port: Annotated[int, typer.Option(min=0, max=65535)] = 3000, host: Host = "127.0.0.1") -> None:
-    """Run the Slack bot and its workers."""
+    """Run the Slack bot, its workers and the web console."""
     _run("serve", host=host, port=port)
 
 

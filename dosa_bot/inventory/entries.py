@@ -71,7 +71,8 @@ class _Entry(BaseModel):
     @classmethod
     def _empty_means_default(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            return {key: value for key, value in given.items() if value is not None}
+            known = {field.alias or name for name, field in cls.model_fields.items()}
+            return {key: value for key, value in given.items() if value is not None or key not in known}
         return given
 
 

@@ -58,7 +58,7 @@ _NAME_OR_VALUE = re.compile(
 _CREDENTIALS = re.compile(
     r"""(?<=://)([^\s:/@]*:)[^\s/]+(?=@)
         |(\b(?:password|passwd|pwd)=)(?:'[^']*'|[^\s;&'"]+)
-        |(\bIDENTIFIED\ (?:BY(?:\ PASSWORD)?|(?:VIA|WITH)\ \S+\ (?:USING|AS))\ )'[^']*'""",
+        |(\b(?:PASSWORD|IDENTIFIED\ (?:BY|(?:VIA|WITH)\ \S+\ (?:USING|AS|BY)))\ )'[^']*'""",
     re.VERBOSE | re.IGNORECASE,
 )
 

@@ -53,7 +53,12 @@ class Mysql(Daemon):
         return f"mysql://{self.user}:{self.password}@127.0.0.1:{self.port}/{database}"
 
     def _basics(self):
-        return ["--no-defaults", f"--datadir={self.folder}/data", *(["--user=root"] if is_root() else [])]
+        return [
+            "--no-defaults",
+            f"--datadir={self.folder}/data",
+            f"--tmpdir={self.folder}",
+            *(["--user=root"] if is_root() else []),
+        ]
 
     async def prepare(self):
         (self.folder / "init.sql").write_text(

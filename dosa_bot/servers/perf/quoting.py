@@ -4,8 +4,13 @@ import re
 
 from dosa_bot.inventory import Engine
 
+Value = str | int | list[str] | None
 
-def literal(value: str | int | None, engine: Engine) -> str:
+
+def literal(value: Value, engine: Engine) -> str:
+    """A list is written as IN takes it."""
+    if isinstance(value, list):
+        return f"({', '.join(literal(each, engine) for each in value) or 'NULL'})"
     if value is None:
         return "NULL"
     if isinstance(value, int):

@@ -12,6 +12,9 @@ _CUT = Words(
     ko="결과가 잘렸습니다: {total}행 중 처음 {shown:,}행만 표시합니다. 조건을 좁히거나 집계하세요.",
     en="Cut: the first {shown:,} of {total} rows. Filter or aggregate to see the rest.",
 )
+_STOPPED = Words(
+    ko="결과가 잘렸습니다: {shown:,}행까지만 읽었습니다.", en="Cut: reading stopped after row {shown:,}."
+)
 _MORE_THAN = Words(ko="최소 {count:,}", en="at least {count:,}")
 _VALUE_CUT = Words(ko="너무 긴 값은 …(cut)에서 잘랐습니다.", en="Values too long to fit end in …(cut).")
 _TOO_WIDE = Words(
@@ -52,7 +55,9 @@ def fit(result: Rows, max_rows: int, max_bytes: int) -> Fitted:
 
     if result.is_abandoned and not result.rows:
         notices.append(_TOO_WIDE)
-    elif result.seen > len(rows) or result.is_abandoned:
+    elif result.is_abandoned and result.seen == len(rows):
+        notices.append(_STOPPED.fill(shown=len(rows)))
+    elif result.seen > len(rows):
         total = _MORE_THAN.fill(count=result.seen) if result.is_abandoned else f"{result.seen:,}"
         notices.append(_CUT.fill(shown=len(rows), total=total))
     elif not rows:

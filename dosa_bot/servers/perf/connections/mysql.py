@@ -27,7 +27,7 @@ from dosa_bot.servers.perf.connections.statements import (
 
 # The guard reads quotes and backslashes the default way. With IGNORE_SPACE, `count (` is still COUNT.
 _SETTINGS = (
-    "SET SESSION sql_mode = 'IGNORE_SPACE', lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, "
+    "SET NAMES utf8mb4, SESSION sql_mode = 'IGNORE_SPACE', lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, "
     "autocommit = 1, completion_type = 0, group_concat_max_len = 65536, sql_select_limit = 18446744073709551615"
 )
 _MYSQL_SETTINGS = (
@@ -39,7 +39,9 @@ _BYTE_TYPES = {FIELD_TYPE.BIT, *range(FIELD_TYPE.TINY_BLOB, FIELD_TYPE.GEOMETRY 
 _CONNECT_FAILURES: dict[int, type[failures.DatabaseFailure]] = {
     **dict.fromkeys((1040, 1203, 1226), failures.ConnectionsFull),
     **dict.fromkeys((1044, 1049, 1102), failures.NoSuchDatabase),
-    **dict.fromkeys((1045, 1129, 1130, 1698, 1820, 1862, 2026, 3118, 3159, 4151), failures.LoginRefused),
+    **dict.fromkeys(
+        (1045, 1129, 1130, 1524, 1698, 1820, 1862, 2026, 3118, 3159, 4151), failures.LoginRefused
+    ),
 }
 _LOST = {0, 1053, 1927, 2006, 2013, 2014, 2055, 4031}
 _DENIED = {1044, 1142, 1143, 1227, 1345, 1370}

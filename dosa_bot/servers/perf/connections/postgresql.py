@@ -5,11 +5,9 @@ stream. The extended protocol takes one statement a message. Every setting is lo
 PgBouncer's transaction mode needs.
 """
 
-import array
 import asyncio
-import fcntl
 import re
-import termios
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Self
@@ -42,8 +40,9 @@ _SETTINGS = "SELECT pg_catalog.set_config('statement_timeout', $1, true)" + "".j
     f", pg_catalog.set_config('{name}', '{value}', true)" for name, value in _LOCAL_SETTINGS.items()
 )
 _ABOUT = "SELECT pg_catalog.pg_backend_pid(), pg_catalog.to_regproc('pg_catalog.aurora_version') IS NOT NULL"
-# libpq holds a whole row in memory before it hands it over.
-_LARGEST_ROW_BYTES = 8 << 20
+# libpq holds a whole row in memory before it hands it over, and does not say how much it has read. The
+# processor time that reading takes does: this is some tens of megabytes.
+_LARGEST_ROW_CPU_SECONDS = 0.03
 _CONNECT_FAILURES: list[tuple[str, type[failures.DatabaseFailure]]] = [
     ("too many (clients|connections)|connection slots|no more connections", failures.ConnectionsFull),
     ('database ".*" does not exist|no such database|permission denied for database', failures.NoSuchDatabase),
@@ -73,11 +72,10 @@ class PostgresConnection:
     async def open(cls, address: Address, database: str | None) -> Self:
         options: dict[str, Any] = {"application_name": APPLICATION_NAME, **address.options}
         options |= {"host": address.host, "port": address.port, "user": address.user, "dbname": database}
+        options |= {"password": address.password, "client_encoding": "UTF8"}
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
-                opened = await psycopg.AsyncConnection.connect(
-                    **options | {"password": address.password, "client_encoding": "UTF8"}
-                )
+                opened = await psycopg.AsyncConnection.connect(**options)
                 connection = cls(opened)
                 try:
                     await connection._identify()
@@ -184,16 +182,14 @@ class PostgresConnection:
         return failure or rows
 
     async def _next_result(self, is_capped: bool = False) -> PGresult | None:
-        received = 0
+        reading_seconds = 0.0
         while self._wire.is_busy():
+            if is_capped and reading_seconds > _LARGEST_ROW_CPU_SECONDS:
+                raise _RowTooLarge
             await self._readable(or_writable=bool(self._wire.flush()))
-            if is_capped:
-                waiting = array.array("i", [0])
-                fcntl.ioctl(self._wire.socket, termios.FIONREAD, waiting)
-                received += waiting[0]
-                if received > _LARGEST_ROW_BYTES:
-                    raise _RowTooLarge
+            started = time.thread_time()
             self._wire.consume_input()
+            reading_seconds += time.thread_time() - started
         return self._wire.get_result()
 
     async def _readable(self, or_writable: bool) -> None:

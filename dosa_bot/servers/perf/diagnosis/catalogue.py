@@ -33,7 +33,8 @@ class TableStats(Table):
     changed_rows: int = 0  # Since the last analyze
     scanned_rows: int = 0
     pages: int = 0
-    index_bytes: int = 0
+    index_bytes: int = 0  # MySQL
+    last_key: float = 0  # MySQL
     vacuumed_seconds_ago: float | None = None
     analyzed_seconds_ago: float | None = None
     is_autovacuum_off: bool = False
@@ -137,4 +138,5 @@ class Catalogue:
     replicas: list[Replica] = field(default_factory=list)
     appliers: list[Applier] | None = None  # None when they could not be read
     slots: list[Slot] = field(default_factory=list)
+    examined_tables: tuple[int, int] | None = None  # How many of how many, when not all
     settings: dict[str, str] = field(default_factory=dict)

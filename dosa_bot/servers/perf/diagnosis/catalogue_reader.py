@@ -1,12 +1,12 @@
 """Reads tables, indexes, keys and replication."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from dosa_bot.inventory.thresholds import Thresholds
-from dosa_bot.servers.perf.connections import Database, Rows
+from dosa_bot.servers.perf.connections import Database
+from dosa_bot.servers.perf.diagnosis import mysql_catalogue
 from dosa_bot.servers.perf.diagnosis.activity import Activity
 from dosa_bot.servers.perf.diagnosis.catalogue import (
     Applier,
@@ -22,6 +22,9 @@ from dosa_bot.servers.perf.diagnosis.catalogue import (
 from dosa_bot.servers.perf.diagnosis.probes import FILES, Blindness, Prober, Sample
 from dosa_bot.servers.perf.failures import Denied
 
+_REPLICATION = ["applier", "replicas", "slots"]
+# Cheapest first, since the deadline falls on the last.
+_TABLES = ["wraparound", "tables", "keyless", "bloat", "indexes", "keys"]
 _FLOORS = ("table_rows", "bloat_bytes", "unused_index_bytes", "wraparound_age")
 
 
@@ -41,73 +44,44 @@ class _ForeignKey:
 
 
 async def read_catalogue(prober: Prober, activity: Activity, limits: Thresholds) -> tuple[Catalogue, Sample]:
-    floors = {name: int(getattr(limits, name)) for name in _FLOORS}
-    # Cheapest first, since the deadline falls on the last. A reader's tables are its writer's to answer for.
-    batches = [["applier", "replicas", "slots"]]
-    if not (activity.server.is_standby or prober.database.server.writer):
-        batches = [[*batches[0], "wraparound", "tables", "keyless", "indexes"], ["bloat", "keys"]]
-    sample = Sample()
-    for part in await asyncio.gather(*(prober.sample(batch, floors) for batch in batches)):
-        sample |= part
+    # A reader's tables are its writer's to answer for.
+    has_tables = not (activity.server.is_standby or prober.database.server.writer)
+    if prober.database.engine == "mysql":
+        sample = await prober.sample(_REPLICATION)
+        appliers = mysql_catalogue.channels(sample.rows["applier"]) if "applier" in sample.rows else None
+        catalogue, listed = (
+            await mysql_catalogue.read_tables(prober, activity) if has_tables else (Catalogue(), Sample())
+        )
+        return replace(
+            catalogue, appliers=appliers, replicas=sample.records("replicas", Replica)
+        ), sample | listed
 
-    tables, indexes = sample.records("tables", TableStats), sample.records("indexes", Index)
-    keyless = sample.records("keyless", TableStats)
-    keys, spaces = sample.records("keys", Key), sample.records("bloat", TableSpace)
-    is_mysql, appliers = prober.database.engine == "mysql", None
-    if "applier" in sample.rows:
-        appliers = _channels(sample.rows["applier"]) if is_mysql else sample.records("applier", Applier)
-    if is_mysql:
-        keyless = _without_keys(keyless, indexes, tables) if "indexes" not in sample.blind else []
+    floors = {name: int(getattr(limits, name)) for name in _FLOORS}
+    sample = await prober.sample(_REPLICATION + _TABLES * has_tables, floors)
+    catalogue = Catalogue(
+        tables=sample.records("tables", TableStats),
+        spaces=sample.records("bloat", TableSpace),
+        keys=sample.records("keys", Key),
+        keyless=sample.records("keyless", TableStats),
+        indexes=sample.records("indexes", Index),
+        wraparound=sample.records("wraparound", Wraparound),
+        replicas=sample.records("replicas", Replica),
+        appliers=sample.records("applier", Applier) if "applier" in sample.rows else None,
+        slots=sample.records("slots", Slot),
+    )
     for name, unread in (
-        ("keys", [each.label for each in keys if not each.is_readable]),
-        ("bloat", [each.label for each in spaces if each.needed_bytes is None and not each.is_readable]),
+        ("keys", [each.label for each in catalogue.keys if not each.is_readable]),
+        (
+            "bloat",
+            [each.label for each in catalogue.spaces if each.needed_bytes is None and not each.is_readable],
+        ),
     ):
         if unread:
             more = f" +{len(unread) - 2}" if len(unread) > 2 else ""
             sample.blind[name] = Blindness(
                 FILES[name].description, Denied(reason=", ".join(unread[:2]) + more)
             )
-    catalogue = Catalogue(
-        tables=tables,
-        spaces=spaces,
-        keys=keys,
-        keyless=keyless,
-        indexes=indexes,
-        wraparound=sample.records("wraparound", Wraparound),
-        replicas=sample.records("replicas", Replica),
-        appliers=appliers,
-        slots=sample.records("slots", Slot),
-    )
     return catalogue, sample
-
-
-def _channels(status: Rows) -> list[Applier]:
-    channels = []
-    for record in status.records():
-        # MariaDB keeps the older names.
-        field = {
-            key.lower().replace("slave", "replica").replace("master", "source"): value or ""
-            for key, value in record.items()
-        }
-        channels.append(
-            Applier(
-                name=field.get("channel_name") or field.get("connection_name", ""),
-                is_receiving=field["replica_io_running"] == "Yes",
-                is_applying=field["replica_sql_running"] == "Yes",
-                behind_seconds=float(field["seconds_behind_source"] or 0),
-                delay_seconds=float(field["sql_delay"] or 0),
-                error=field["last_sql_error"] or field["last_io_error"],
-            )
-        )
-    return channels
-
-
-def _without_keys(
-    everything: list[TableStats], indexes: list[Index], large: list[TableStats]
-) -> list[TableStats]:
-    keyed = {(each.schema, each.table) for each in indexes if each.is_unique and not each.is_nullable}
-    known = {(each.schema, each.name): each for each in large}
-    return [known.get(key, each) for each in everything if (key := (each.schema, each.name)) not in keyed]
 
 
 async def find_unread_indexes(
@@ -124,7 +98,7 @@ async def find_unread_indexes(
     ]
     if not doubted:
         return [], Sample()
-    values = {"tables": json.dumps(sorted({each.table for each in doubted}), ensure_ascii=False)}
+    values = {"names": sorted({each.table for each in doubted})}
     own, *elsewhere = await asyncio.gather(
         prober.sample(["index_reads", "foreign_keys"], values),
         *(replace(prober, database=reader).sample(["index_reads"], values) for reader in readers),

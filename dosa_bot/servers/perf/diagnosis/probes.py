@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from dosa_bot.language import Words
 from dosa_bot.servers.perf.connections import Database, Rows
 from dosa_bot.servers.perf.failures import DatabaseFailure, TimedOut
+from dosa_bot.servers.perf.quoting import Value
 from dosa_bot.servers.perf.reports.files import read_folder
 from dosa_bot.servers.perf.reports.probing import PROBE_SECONDS, Probed, probe
 
@@ -19,7 +20,7 @@ FILES = read_folder(Path(__file__).parent / "sql")
 _LEAST_SECONDS = 0.05
 
 Record = TypeVar("Record")
-Values = Mapping[str, str | int | None]
+Values = Mapping[str, Value]
 
 
 class TooManyRows(DatabaseFailure):

@@ -8,7 +8,6 @@ from dosa_bot.language import Language, Words
 from dosa_bot.servers.perf.diagnosis.causes import Cause
 from dosa_bot.servers.perf.diagnosis.probes import Blindness
 from dosa_bot.servers.perf.diagnosis.rules.locks import pileups
-from dosa_bot.servers.perf.diagnosis.sessions import shorten
 from dosa_bot.servers.perf.diagnosis.snapshot import Snapshot
 from dosa_bot.servers.perf.failures import DatabaseFailure
 from dosa_bot.units import duration
@@ -20,8 +19,8 @@ _UNREACHED = Words(
 _NOTHING_FOUND = Words(ko="문제를 찾지 못했습니다.", en="No problem found.")
 _NOTHING_URGENT = Words(ko="급한 문제는 찾지 못했습니다.", en="Nothing urgent found.")
 _PARTLY_SEEN = Words(
-    ko="일부를 확인하지 못해서 정상이라고 말할 수 없습니다.",
-    en="Dosa could not check everything, so it cannot rule a problem out.",
+    ko="일부는 확인하지 못해서, 보이지 않는 문제가 있을 수 있습니다.",
+    en="Dosa could not check everything, so there may be trouble that it does not see.",
 )
 _SEEN = Words(
     ko="{release}, 세션 {count:,}개 중 실행 {active:,}개, 락 대기 {waiting:,}개.",
@@ -34,6 +33,10 @@ _ONE_DATABASE = Words(
     ko="테이블 점검은 {database} 데이터베이스만 했습니다.",
     en="Tables were checked in database {database} only.",
 )
+_SOME_TABLES = Words(
+    ko="테이블은 {total:,}개 중 가장 바쁘고 큰 {count:,}개를 봤습니다.",
+    en="Of {total:,} tables, the {count:,} busiest and largest were checked.",
+)
 _SOME_KEYS = Words(
     ko="정수 키는 {total:,}개 중 {count:,}개를 봤습니다.",
     en="Of {total:,} integer keys, the {count:,} busiest were checked.",
@@ -42,8 +45,8 @@ _OLD_DEADLOCKS = Words(
     ko="누적 데드락 {count:,}건은 언제 났는지 알 수 없습니다.",
     en="Deadlocks counted at unknown times: {count:,}.",
 )
-_ALSO_NOTED = Words(ko="그 밖에: {causes}.", en="Also noted: {causes}.")
-_MOST_NOTED = 4
+_ALSO_NOTED = Words(ko="참고:", en="Also noted:")
+_MOST_NOTED = 3
 
 
 def unreached(
@@ -64,9 +67,7 @@ def verdict(
     is_emergency = any(cause.severity == "critical" for cause in causes)
     noted = [cause for cause in causes if is_emergency and cause.severity == "info"]
     sentences = [*_opening(causes, blind), *_seen(snapshot, causes)]
-    if noted:
-        listed = ", ".join(f"{each.kind} ({shorten(each.culprit, 40)})" for each in noted[:_MOST_NOTED])
-        sentences.append(_ALSO_NOTED.fill(causes=listed))
+    sentences += [_ALSO_NOTED] * bool(noted) + [cause.summary for cause in noted[:_MOST_NOTED]]
     return [
         *(cause.finding(server, language) for cause in causes if cause not in noted),
         *gaps(server, blind, language),
@@ -89,7 +90,7 @@ def gaps(server: str, blind: Iterable[Blindness], language: Language) -> list[Ev
 
 def _opening(causes: Sequence[Cause], blind: Sequence[Blindness]) -> list[Words]:
     if blind:
-        return [] if any(cause.severity == "critical" for cause in causes) else [_PARTLY_SEEN]
+        return [_PARTLY_SEEN]
     if any(cause.severity != "info" for cause in causes):
         return []
     return [_NOTHING_URGENT if causes else _NOTHING_FOUND]
@@ -115,6 +116,8 @@ def _seen(snapshot: Snapshot, causes: Sequence[Cause]) -> list[Words]:
             sentences.append(_BRIEF_WAITS.fill(root=pileup.root.label, wait=duration(pileup.longest_seconds)))
     if activity.server.other_databases and not activity.server.is_standby:
         sentences.append(_ONE_DATABASE.fill(database=activity.server.database))
+    if examined := snapshot.catalogue.examined_tables:
+        sentences.append(_SOME_TABLES.fill(count=examined[0], total=examined[1]))
     if keys and keys[0].total > len(keys):
         sentences.append(_SOME_KEYS.fill(count=len(keys), total=keys[0].total))
     if workload.counters.deadlocks and not any(cause.kind == "deadlock" for cause in causes):

@@ -71,7 +71,7 @@ class WorkloadReader:
 
         texts: list[_Text] = []
         if ids := _standing_out(usages, sampled, limits):
-            sample |= await prober.sample(["statement_texts"], {"ids": ",".join(ids)})
+            sample |= await prober.sample(["statement_texts"], {"ids": ids})
             texts = sample.records("statement_texts", _Text)
         engine = prober.database.engine
         running = {_shape(each.statement) for each in activity.clients if each.state == "active"}

@@ -120,7 +120,8 @@ class _Reader:
 
     def _name_table(self, level: _Level, place: int) -> None:
         first, word = self._tokens[place], self._words[place]
-        if word in ("LATERAL", "JSON_TABLE") and self._words[place + 1] == "(":
+        is_window = self._words[place + 1 : place + 3] == ["AS", "("]  # WINDOW v AS (), w AS ()
+        if is_window or (word in ("LATERAL", "JSON_TABLE") and self._words[place + 1] == "("):
             level.wants_table = False
             return
         if not first.name:

@@ -10,8 +10,9 @@ from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.guard.policy import Relation, is_secret_setting
 from dosa_bot.servers.perf.postgresql_parser import Node, kind_of, names, unwrap
 
+# A WITH clause is read by its SELECT, in order.
 _LEAVES = frozenset(
-    {"A_Const", "A_Star", "Alias", "Integer", "Node", "ParamRef", "SQLValueFunction", "String"}
+    {"A_Const", "A_Star", "Alias", "Integer", "Node", "ParamRef", "SQLValueFunction", "String", "WithClause"}
 )
 _PLAIN = frozenset(
     """A_ArrayExpr A_Indices BoolExpr BooleanTest CaseWhen CoalesceExpr CollateClause ColumnDef CommonTableExpr

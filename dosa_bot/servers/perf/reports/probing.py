@@ -19,7 +19,7 @@ from dosa_bot.servers.masking import HIDDEN, mask_message, mask_sql, scrub_crede
 from dosa_bot.servers.perf.connections import Database, Outcome, Rows, Statement
 from dosa_bot.servers.perf.failures import DatabaseFailure, Denied, Rejected
 from dosa_bot.servers.perf.guard.policy import SECRET_SETTING
-from dosa_bot.servers.perf.quoting import identifier, literal
+from dosa_bot.servers.perf.quoting import Value, identifier, literal
 from dosa_bot.servers.perf.reports.files import PLACEHOLDER, Variant, read_folder
 
 # With the pool's grace, a server that has stopped answering is a gap within five seconds.
@@ -53,7 +53,7 @@ class Probed:
 async def probe(
     database: Database,
     variants: Sequence[Variant],
-    values: Mapping[str, str | int | None] | None = None,
+    values: Mapping[str, Value] | None = None,
     *,
     seconds: float = PROBE_SECONDS,
     is_urgent: bool = False,

@@ -291,16 +291,10 @@ def _stale_statistics(snapshot: Snapshot, covered: set[str]) -> Iterator[Cause]:
 
 def _bloat(snapshot: Snapshot, covered: set[str]) -> Iterator[Cause]:
     limits = snapshot.limits
-    # A table that has grown since its statistics were taken only looks empty.
-    outgrown = {
-        each.label
-        for each in snapshot.catalogue.tables
-        if snapshot.engine == "mysql" and each.changed_rows > each.live_rows * 0.1
-    }
     wasted = [
         (space.bytes - space.needed_bytes, space)
         for space in snapshot.catalogue.spaces
-        if space.needed_bytes is not None and space.label not in covered | outgrown
+        if space.needed_bytes is not None and space.label not in covered
     ]
     wasted = [
         each

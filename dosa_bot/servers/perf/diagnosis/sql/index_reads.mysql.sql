@@ -3,4 +3,4 @@
 -- needs: performance_schema
 SELECT object_schema AS `schema`, object_name AS `table`, index_name AS name, count_star AS scans
 FROM performance_schema.table_io_waits_summary_by_index_usage
-WHERE index_name IS NOT NULL AND json_contains(%(tables)s, json_quote(object_name))
+WHERE index_name IS NOT NULL AND object_name IN %(names)s

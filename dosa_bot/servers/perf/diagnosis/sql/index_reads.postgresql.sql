@@ -2,4 +2,4 @@
 -- ko: 인덱스 사용량
 SELECT schemaname AS schema, relname AS "table", indexrelname AS name, idx_scan AS scans
 FROM pg_stat_user_indexes
-WHERE relname IN (SELECT json_array_elements_text(%(tables)s))
+WHERE relname IN %(names)s

@@ -2,4 +2,4 @@
 -- needs: performance_schema
 SELECT concat(digest, '/', coalesce(schema_name, '')) AS id, digest_text AS text, schema_name AS `database`
 FROM performance_schema.events_statements_summary_by_digest
-WHERE find_in_set(concat(digest, '/', coalesce(schema_name, '')), %(ids)s)
+WHERE concat(digest, '/', coalesce(schema_name, '')) IN %(ids)s

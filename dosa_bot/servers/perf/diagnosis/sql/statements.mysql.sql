@@ -6,5 +6,5 @@ SELECT concat(digest, '/', coalesce(schema_name, '')) AS id, count_star AS calls
        greatest(sum_created_tmp_disk_tables, least(sum_sort_merge_passes, count_star)) AS spills,
        timestampdiff(SECOND, first_seen, now()) AS age_seconds, timestampdiff(SECOND, last_seen, now()) AS quiet_seconds
 FROM performance_schema.events_statements_summary_by_digest
-WHERE digest IS NOT NULL AND digest_text NOT LIKE 'SHOW %'
+WHERE count_star > 1 AND digest IS NOT NULL AND digest_text NOT LIKE 'SHOW %'
   AND digest_text NOT LIKE '%information\_schema%' AND digest_text NOT LIKE '%performance\_schema%'

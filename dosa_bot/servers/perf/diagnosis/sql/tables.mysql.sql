@@ -1,6 +1,8 @@
 -- table statistics
 -- ko: 테이블 통계
--- needs: activity
-SELECT name AS path, num_rows AS live_rows, modified_counter AS changed_rows, other_index_size * @@innodb_page_size AS index_bytes
-FROM information_schema.innodb_tablestats  -- information_schema.tables would open every table.
-WHERE greatest(num_rows, modified_counter) >= %(table_rows)s AND name NOT LIKE 'mysql/%'
+SELECT table_schema AS `schema`, table_name AS name, table_rows AS live_rows, index_length AS index_bytes,
+       auto_increment - 1 AS last_key, data_length + index_length AS needed_bytes,
+       -- A shared tablespace reports its own free space for each table in it.
+       data_length + index_length + IF(@@innodb_file_per_table AND engine = 'InnoDB', data_free, 0) AS bytes
+FROM information_schema.tables
+WHERE table_name IN %(names)s AND concat(table_schema, '.', table_name) IN %(labels)s AND table_type = 'BASE TABLE'
