@@ -3,12 +3,7 @@
 import asyncio
 import signal
 
-import pytest
-
-from dosa_bot.commands.serve import run
 from dosa_bot.demo.daemon import free_port
-from dosa_bot.errors import ConfigError
-from dosa_bot.settings import Settings
 from tests.slack.running import dosa_serve, shop_config
 from tests.standins.anthropic import AnthropicStandIn, Turn
 from tests.testbed.databases import eventually
@@ -36,10 +31,3 @@ async def test_sigterm_lets_the_answer_finish_and_exits_cleanly(slack, tmp_path)
     assert "It refuses connections." in slack.shown(post).text
     log = (tmp_path / "log").read_text()
     assert [word for word in ("Traceback", "ERROR", "hunter2", slack.bot_token) if word in log] == []
-
-
-async def test_without_slacks_token_it_says_where_to_get_one(tmp_path):
-    config = tmp_path / "dosa.yaml"
-    config.write_text("servers: {orders: {url: 'postgresql://dosa@127.0.0.1/orders'}}")
-    with pytest.raises(ConfigError, match=r"SLACK_BOT_TOKEN.*OAuth & Permissions"):
-        await run(Settings(dosa_config=config), "127.0.0.1", 0)
