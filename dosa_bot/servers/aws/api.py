@@ -127,9 +127,15 @@ class Api:
             with self._building:
                 return build()
 
+        def forget_failure(done: asyncio.Future[Any]) -> None:
+            # Reading the error here also keeps asyncio from logging it when every waiter has left.
+            if (done.cancelled() or done.exception()) and self._built.get(key) is done:
+                del self._built[key]
+
         attempt = self._built.get(key)
-        if attempt is None or (attempt.done() and attempt.exception()):
+        if attempt is None:
             attempt = self._built[key] = asyncio.get_running_loop().run_in_executor(self._threads, locked)
+            attempt.add_done_callback(forget_failure)
         return await asyncio.shield(attempt)
 
 

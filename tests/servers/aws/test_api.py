@@ -1,5 +1,8 @@
+import asyncio
+import gc
 import json
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -124,6 +127,30 @@ async def test_no_credentials_is_a_gap_in_the_askers_language(aws, monkeypatch):
     gap, checked = (await ask("diagnose", server="pay", language="ko")).events
 
     assert "자격 증명" in gap.why and "AWS_PROFILE" in gap.fix and not checked.answered
+
+
+async def test_a_set_up_that_fails_after_its_caller_has_left_logs_nothing(monkeypatch):
+    loop, complaints, may_fail = asyncio.get_running_loop(), [], threading.Event()
+    monkeypatch.setattr(loop, "call_exception_handler", complaints.append)
+
+    def no_session():
+        may_fail.wait()
+        raise LookupError("no credentials")
+
+    monkeypatch.setattr(api, "_own_session", no_session)
+    with api.Api() as calls:
+        caller = asyncio.create_task(calls.warm_up(api.Account(REGION), "rds"))
+        await asyncio.sleep(0)
+        attempts = list(calls._built.values())
+        caller.cancel()
+        await asyncio.wait([caller])
+        may_fail.set()
+        await asyncio.wait(attempts)
+    del calls, caller, attempts
+    await asyncio.sleep(0)
+    gc.collect()
+
+    assert not complaints
 
 
 async def test_a_call_that_hangs_is_a_gap(aws, monkeypatch):
