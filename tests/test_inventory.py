@@ -33,7 +33,7 @@ def test_a_reader_has_its_writers_permissions(load):
     "saved",
     [
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\xa0"),
         CLEAN.replace("\n", "\r\n"),
         unicodedata.normalize("NFD", CLEAN),
         f"---\n# ours\n{CLEAN}slack:\nknowledge:\n",
@@ -65,6 +65,7 @@ def test_a_file_as_editors_save_it_reads_as_a_clean_one(load, saved):
         ("servers:\n  a:\n    aliases: [x]", "a server needs `url` or `aws`"),
         (f"timezone: KST\nservers:\n  a:\n    url: {URL}", "timezone: unknown time zone"),
         (CLEAN.encode("cp949"), "not UTF-8"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
     ],
 )
 def test_a_wrong_config_names_the_file_the_key_and_the_fix_and_no_secret(load, content, said):

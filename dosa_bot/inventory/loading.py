@@ -58,7 +58,8 @@ class _TextLoader(yaml.SafeLoader):
 
 def load_inventory(path: Path) -> Inventory:
     try:
-        document = yaml.load(path.read_bytes(), _TextLoader)
+        # What is pasted from a chat or a web page often has no-break spaces.
+        document = yaml.load(path.read_text(encoding="utf-8-sig").replace("\xa0", " "), _TextLoader)
     except FileNotFoundError:
         problem = "no such file. Run `dosa init` to write one, or set DOSA_CONFIG to its path."
         raise ConfigError(where=path, problem=problem) from None
@@ -70,7 +71,7 @@ def load_inventory(path: Path) -> Inventory:
         problem = re.sub(r"'[^']{3,}'", "'…'", str(error.problem))
         advice = "Indent with spaces, and put quotes around a value that holds ': ', '#' or '{'."
         raise ConfigError(where=f"{path}, line {line}", problem=f"{problem}. {advice}") from None
-    except yaml.YAMLError:
+    except (UnicodeDecodeError, yaml.YAMLError):
         raise ConfigError(where=path, problem="the file is not UTF-8 text. Save it as UTF-8.") from None
     return parse_inventory(document or {}, path)
 
