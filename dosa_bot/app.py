@@ -10,11 +10,14 @@ from mcp import Client
 from redis.asyncio import Redis
 
 from dosa_bot.assistant import Assistant
-from dosa_bot.assistant.links import Link, connect_to
+from dosa_bot.assistant.approvals.desk import Desk, Timing
+from dosa_bot.assistant.foreign import ForeignLink
+from dosa_bot.assistant.links import Link, connect_to_own
 from dosa_bot.assistant.prompts import Prompts
 from dosa_bot.inventory import Inventory
-from dosa_bot.servers.registry import configured_servers, open_server
+from dosa_bot.servers.registry import NEEDS, configured_servers, open_server
 from dosa_bot.settings import Settings
+from dosa_bot.store.approvals import Approvals
 from dosa_bot.store.connection import connect_redis
 from dosa_bot.store.threads import Threads
 
@@ -28,20 +31,32 @@ class App:
 
 
 @asynccontextmanager
-async def open_app(settings: Settings, inventory: Inventory) -> AsyncIterator[App]:
+async def open_app(
+    settings: Settings, inventory: Inventory, timing: Timing | None = None
+) -> AsyncIterator[App]:
     """Contacts nothing: databases, Redis, the model and remote MCP servers are reached on first use."""
     prompts = Prompts.load(settings.dosa_prompts)
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(aclosing(connect_redis(settings)))
-        links = []
-        for name in configured_servers(settings, inventory):
-            if entry := inventory.mcp_servers.get(name):
-                link = Link(name, partial(connect_to, entry))
-            else:
-                server = await stack.enter_async_context(open_server(name, settings, inventory))
-                link = Link(name, partial(Client, server))
-            links.append(await stack.enter_async_context(aclosing(link)))
+        links = await _open_links(settings, inventory, stack)
         threads = Threads(redis, timedelta(hours=settings.dosa_thread_hours))
-        assistant = Assistant(settings, inventory, links, threads, prompts)
+        desk = Desk(inventory, links, Approvals(redis), threads, timing or Timing())
+        assistant = Assistant(settings, inventory, links, threads, prompts, desk=desk)
         await stack.enter_async_context(aclosing(assistant))
         yield App(settings, inventory, redis, assistant)
+
+
+async def _open_links(settings: Settings, inventory: Inventory, stack: AsyncExitStack) -> list[Link]:
+    # An entry under one of Dosa's own names is that server elsewhere, unless it lists `tools`.
+    entries = inventory.mcp_servers
+    elsewhere = [name for name in (*NEEDS, "knowledge") if name in entries and not entries[name].tools]
+    others = [ForeignLink(name, entry) for name, entry in entries.items() if name not in elsewhere]
+    links = [Link(name, partial(connect_to_own, name, entries[name])) for name in elsewhere]
+    for name in configured_servers(settings, inventory):
+        if name not in elsewhere:
+            # Only the desk calls a write tool.
+            server = await stack.enter_async_context(
+                open_server(name, settings, inventory, allow_writes=True)
+            )
+            links.append(Link(name, partial(Client, server)))
+    return [await stack.enter_async_context(aclosing(link)) for link in (*links, *others)]

@@ -127,6 +127,25 @@ class Clarify(_Frozen):
     options: list[str] = []
 
 
+class Approval(_Frozen):
+    """A write that waits for a decision. Nothing has been done."""
+
+    type: Literal["approval"] = "approval"
+    id: str
+    title: str
+    lines: list[str]
+    servers: list[str]
+    expires_at: AwareDatetime
+
+
+class Offer(_Frozen):
+    """A write that would mend the finding before it. Taking it up leads to an approval."""
+
+    type: Literal["offer"] = "offer"
+    id: str
+    label: str
+
+
 class Error(_Frozen):
     type: Literal["error"] = "error"
     message: str
@@ -146,7 +165,21 @@ class Done(_Frozen):
 
 
 Event = Annotated[
-    Route | Progress | Finding | Gap | Checked | Note | Text | Sql | Table | Chart | Clarify | Error | Done,
+    Route
+    | Progress
+    | Finding
+    | Gap
+    | Checked
+    | Note
+    | Text
+    | Sql
+    | Table
+    | Chart
+    | Clarify
+    | Approval
+    | Offer
+    | Error
+    | Done,
     Field(discriminator="type"),
 ]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)

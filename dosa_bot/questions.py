@@ -18,6 +18,14 @@ class Asker(BaseModel):
     channel: str | None = None  # A Slack channel's id; a direct message has one too
     is_guest: bool = False  # Also a member of another organisation
     is_shared_channel: bool = False
+    name: str | None = None
+    is_approver: bool = False
+    has_approver_near: bool = False  # Someone who may decide would see a card here
+
+    @property
+    def signature(self) -> str:
+        """People choose their own names, so the id goes with it."""
+        return f"{self.name} ({self.user})" if self.name else self.user
 
 
 class Post(BaseModel):
@@ -36,6 +44,8 @@ class Question(BaseModel):
     text: str  # As the person meant it: no Slack markup, no mention of Dosa
     asker: Asker
     thread: str | None = None  # The key of the context to continue; None keeps none
+    id: str | None = None  # The same if it is asked again after a crash
+    place: str | None = None  # The Slack thread in which its cards go; None is the channel itself
     is_command: bool = False  # Typed after `/dosa`
     above: list[Post] = []  # Oldest first, without Dosa's own posts
 

@@ -28,6 +28,7 @@ HIDDEN_SERVERS = "dosa/hidden_servers"  # Names that this asker may not learn of
 PHASE = "dosa/phase"  # "plan", "apply" or "verify"
 PAYLOAD = "dosa/payload"  # `Plan.payload`, unchanged
 WRITE_ID = "dosa/write_id"  # Unique to one approved write, and the same in its apply and verify
+AUTHOR = "dosa/author"  # Who signs a note, in its plan. No argument: a model must not choose that.
 WRITE_ID_PATTERN = r"[A-Za-z0-9_-]{8,64}"
 
 # Result `_meta`: every event of the call in order, including those that were sent ahead

@@ -1,7 +1,9 @@
 """Who may ask, about which servers, and whether they may see rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from dosa_bot.errors import DosaError
 from dosa_bot.inventory import Inventory, Server
@@ -41,6 +43,20 @@ class Access:
     @cached_property
     def hidden(self) -> frozenset[str]:
         return frozenset(self.whole.servers.keys() - self.visible.servers.keys())
+
+    def resolve(self, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], list[Server]]:
+        """Put names in place of nicknames. A hidden server fails just as one that does not exist."""
+        checked = {name: value for name, value in arguments.items() if value is not None}
+        servers = []
+        if "server" in checked:
+            servers.append(self.visible.server(str(checked["server"])))
+            checked["server"] = servers[0].name
+        if "servers" in checked:
+            given = checked["servers"] if isinstance(checked["servers"], list) else [checked["servers"]]
+            several = [self.visible.server(str(each)) for each in given]
+            checked["servers"] = [server.name for server in several]
+            servers += several
+        return checked, servers
 
     def may_read_rows(self, server: Server) -> bool:
         return server.read_rows and (self.is_terminal or self.channel in server.channels)

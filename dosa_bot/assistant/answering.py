@@ -9,8 +9,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
-from dosa_bot.assistant import commands, naming, reading, routing, timing
+from dosa_bot.assistant import commands, naming, reading, routing, timing, write_commands
 from dosa_bot.assistant.access import Access, Gate
+from dosa_bot.assistant.approvals.asking import Writes
+from dosa_bot.assistant.approvals.desk import Desk
 from dosa_bot.assistant.dispatch import Dispatcher, Emit, list_reports
 from dosa_bot.assistant.explaining import Explanation, no_model
 from dosa_bot.assistant.gathering import Gathered, gather, gather_live
@@ -53,7 +55,9 @@ class Assistant:
         threads: Threads,
         prompts: Prompts,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        desk: Desk | None = None,
     ) -> None:
+        self.desk = desk
         self._clock = clock
         self._settings = settings
         self._gate = Gate(inventory)
@@ -108,6 +112,8 @@ class Assistant:
                 inquiry.open_question = unclear.open_question
                 inquiry.emit(Route(servers=[], intent="unclear", language=language))
                 inquiry.emit(unclear.clarify(language))
+            if inquiry.writes:
+                await inquiry.writes.finish()
             if question.thread:
                 await self._threads.remember(question.thread, inquiry.as_turn())
         except DosaError as error:
@@ -130,12 +136,16 @@ class Assistant:
             else routing.choose_language(text, inventory, turns, question.above)
         )
         tools = Dispatcher(self._links, access, language)
-        return Inquiry(text, language, now, inventory, turns, question.above, tools, send)
+        writes = Writes(self.desk, question, language) if self.desk else None
+        return Inquiry(text, language, now, inventory, turns, question.above, tools, send, writes)
 
     async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Spending) -> None:
         reports = partial(list_reports, self._links, access)
         if command := await commands.recognise(inquiry.text, is_command, inquiry.inventory, reports):
             await command.run(inquiry, command)
+            return
+        if write_commands.asks_to_extend(inquiry):
+            await write_commands.extend_this_threads(inquiry)
             return
         plan = routing.route(inquiry.text, access, inquiry.turns, inquiry.above)
         try:

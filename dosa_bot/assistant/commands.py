@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from dosa_bot.assistant import naming, reading
+from dosa_bot.assistant import naming, reading, write_commands
 from dosa_bot.assistant.dispatch import ReportListing
 from dosa_bot.assistant.gathering import gather
 from dosa_bot.assistant.inquiry import Inquiry
@@ -19,6 +19,7 @@ from dosa_bot.language import Words
 Reports = Callable[[], Awaitable[list[ReportListing]]]
 
 _SERVER = r"(?P<server>\S+?)"
+_DOWNTIME_ID = r"[0-9a-f]{8}-[0-9a-f-]{27}"
 _END = r"[\s?!.]*"
 _SQL_START = (
     r"(?:```\w*\s+|[`(\s])*(?:/\*|--|(?:select|with|insert|update|delete|replace|merge|table|values)\b)"
@@ -29,6 +30,7 @@ _REPORT = re.compile(
 _SMALL_TALK = re.compile(
     r"now|again|please|pls|today|here|there|high|who|what|why|왜|지금|좀|.*(?:줘|요|봐|래)"
 )
+_NEXT_SERVER = re.compile(r"[\s,]*(?:(?:and|&)\s+)?([^\s,]+)")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _NAMED_SERVERS = 30
 
@@ -119,7 +121,10 @@ def _announce(inquiry: Inquiry, intent: Intent, servers: list[str]) -> None:
 
 async def _help(inquiry: Inquiry, typed: Typed) -> None:
     _announce(inquiry, "look_up", [])
-    offered = {None, *(tool.name for tool in await inquiry.tools.tools())}
+    offered = {
+        None,
+        *(tool.name for tool in await inquiry.tools.tools(with_writes=inquiry.writes is not None)),
+    }
     usages = {command.usage: command.purpose for command in COMMANDS if command.tool in offered}
     if reports := await typed.reports():
         usages["REPORT SERVER [TABLE]"] = _REPORT_USAGE
@@ -166,6 +171,35 @@ async def _explain(inquiry: Inquiry, typed: Typed) -> None:
     await _look_up(inquiry, typed, "EXPLAIN", "explain", sql=sql)
 
 
+async def _mute(inquiry: Inquiry, typed: Typed) -> None:
+    servers, rest = [typed.server(inquiry)], typed.parts["rest"] or ""
+    while (more := _NEXT_SERVER.match(rest)) and len(
+        names := _servers_called(more[1], inquiry.inventory)
+    ) == 1:
+        servers, rest = servers + names, rest[more.end() :]
+    await write_commands.mute(inquiry, list(dict.fromkeys(servers)), rest.strip())
+
+
+async def _unmute(inquiry: Inquiry, typed: Typed) -> None:
+    await write_commands.unmute(inquiry, _named_server(inquiry, typed), typed.parts["id"])
+
+
+async def _mutes(inquiry: Inquiry, typed: Typed) -> None:
+    await write_commands.list_mutes(inquiry, _named_server(inquiry, typed))
+
+
+async def _extend(inquiry: Inquiry, typed: Typed) -> None:
+    await write_commands.extend(inquiry, typed.server(inquiry), typed.parts["by"])
+
+
+async def _note(inquiry: Inquiry, typed: Typed) -> None:
+    await write_commands.add_note(inquiry, typed.server(inquiry), typed.parts["text"] or "")
+
+
+def _named_server(inquiry: Inquiry, typed: Typed) -> str | None:
+    return typed.server(inquiry) if typed.parts["server"] else None
+
+
 async def _look_up(
     inquiry: Inquiry, typed: Typed, what: str, tool: str, via: str = "perf", **arguments: str | None
 ) -> None:
@@ -196,5 +230,40 @@ COMMANDS = [
         rf"explain\s+(?!analy[sz]e\s){_SERVER}\s+(?P<sql>{_SQL_START}.*)",
         _explain,
         tool="explain",
+    ),
+    Command(
+        "mute SERVER DURATION [REASON]",
+        Words(ko="승인을 받아 Datadog 알람을 끕니다", en="mute its Datadog monitors, after approval"),
+        r"(?P<name>mute|뮤트)(?:\s+(?P<server>[^\s,]+)(?P<rest>[\s,].*)?)?",
+        _mute,
+        tool="schedule_downtime",
+    ),
+    Command(
+        "extend SERVER DURATION",
+        Words(ko="알람 끄기를 연장합니다", en="make a mute last longer"),
+        rf"(?:extend|연장)\s+(?!\d|by\s|for\s|until\s|it\s){_SERVER}\s+(?P<by>.*\d.*)",
+        _extend,
+        tool="extend_downtime",
+    ),
+    Command(
+        "unmute [SERVER]",
+        Words(ko="알람을 다시 켭니다", en="end a mute"),
+        rf"(?:unmute|언뮤트)(?:\s+(?!{_DOWNTIME_ID}){_SERVER})?(?:\s+(?P<id>{_DOWNTIME_ID}))?{_END}",
+        _unmute,
+        tool="cancel_downtime",
+    ),
+    Command(
+        "mutes [SERVER]",
+        Words(ko="꺼져 있거나 꺼질 알람을 봅니다", en="list the mutes in force and to come"),
+        rf"mutes(?:\s+{_SERVER})?{_END}",
+        _mutes,
+        tool="list_downtimes",
+    ),
+    Command(
+        "note SERVER TEXT",
+        Words(ko="그 서버의 작업 이력에 기록합니다", en="add an entry to its work history"),
+        r"(?:note|노트|메모)\s+(?P<server>\S+)(?:\s+(?P<text>.*))?",
+        _note,
+        tool="add_note",
     ),
 ]

@@ -1,37 +1,40 @@
-"""The one way to a tool, for commands, gathering and the model alike. The access check is here."""
+"""The one way to a tool that reads, for commands, gathering and the model alike. Each call's access is checked."""
 
 import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from mcp import types
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from dosa_bot import tool_protocol
 from dosa_bot.assistant.access import Access
-from dosa_bot.assistant.links import Link, LinkDown
+from dosa_bot.assistant.links import (
+    SEPARATOR,
+    Link,
+    LinkDown,
+    ToolTimedOut,
+    is_write,
+    link_with,
+    only_reads,
+    text_of,
+)
 from dosa_bot.errors import DosaError
-from dosa_bot.events import EVENT, Error, Event
+from dosa_bot.events import EVENT, Error, Event, Gap
 from dosa_bot.inventory import Server
-from dosa_bot.language import Language
+from dosa_bot.language import Language, Words
 
 Emit = Callable[[Event], None]
 
 _CALL_SECONDS = 30.0
 _REPEATED = "(Not run again: this is the result of the same call, made earlier for this question.)\n"
-
-
-class NoSuchTool(DosaError):
-    ko = "{tool} 기능은 지금 설정에서 쓸 수 없습니다."
-    en = "There is no tool called {tool} in this set-up."
-
-
-class ToolTimedOut(DosaError):
-    ko = "{tool} 호출이 {seconds:g}초 안에 끝나지 않아 취소했습니다."
-    en = "{tool} was cancelled after {seconds:g}s without an answer."
+_LACKING = Words(
+    ko="mcp_servers에 적힌 도구가 이 MCP 서버에 없습니다: {tools}",
+    en="This MCP server lacks tools that mcp_servers lists: {tools}",
+)
 
 
 class ReportListing(BaseModel):
@@ -67,19 +70,25 @@ class Dispatcher:
         self.may_read_rows = access.may_read_rows
 
     def has(self, link: str) -> bool:
-        return any(each.name == link for each in self._links)
+        return any(each.name == link and not each.is_foreign for each in self._links)
 
-    async def tools(self) -> list[types.Tool]:
-        """The tools that only read, in a fixed order. A server that is down offers none."""
+    async def tools(self, with_writes: bool = False, show: Emit = show_nothing) -> list[types.Tool]:
+        """In a fixed order. A server that is down offers none; if it is not Dosa's, `show` gets that gap."""
 
         async def of(link: Link) -> list[types.Tool]:
-            with suppress(LinkDown):
-                if link not in self._given_up or link.is_open:
-                    return await link.tools()
-            return []
+            try:
+                tools = await link.tools() if link not in self._given_up or link.is_open else []
+            except LinkDown as error:
+                if link.is_foreign:
+                    show(self._gap(link.name, error.words))
+                return []
+            if lacking := link.lacking(tools):
+                show(self._gap(link.name, _LACKING.fill(tools=", ".join(lacking))))
+            return tools
 
-        offered = [tool for tools in await asyncio.gather(*map(of, self._links)) for tool in tools]
-        return sorted(filter(_only_reads, offered), key=lambda tool: tool.name)
+        listed = [tool for tools in await asyncio.gather(*map(of, self._links)) for tool in tools]
+        offered = [tool for tool in listed if only_reads(tool) or (with_writes and is_write(tool))]
+        return sorted(offered, key=lambda tool: tool.name)
 
     async def call(
         self,
@@ -94,7 +103,8 @@ class Dispatcher:
         `via` names the MCP server that has the tool, so that no other is waited for.
         """
         try:
-            checked, servers = self._check(arguments)
+            # To another's tool, `server` may mean anything.
+            checked, servers = (dict(arguments), []) if SEPARATOR in tool else self._access.resolve(arguments)
         except DosaError as error:
             return self._failure(error, show)
         key = json.dumps([tool, checked], sort_keys=True)
@@ -108,20 +118,6 @@ class Dispatcher:
         except asyncio.CancelledError:
             del self._calls[key]  # It may be asked for again.
             raise
-
-    def _check(self, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], list[Server]]:
-        """Put names in place of nicknames. A hidden server fails just as one that does not exist."""
-        checked = {name: value for name, value in arguments.items() if value is not None}
-        servers = []
-        if "server" in checked:
-            servers.append(self._access.visible.server(str(checked["server"])))
-            checked["server"] = servers[0].name
-        if "servers" in checked:
-            given = checked["servers"] if isinstance(checked["servers"], list) else [checked["servers"]]
-            several = [self._access.visible.server(str(each)) for each in given]
-            checked["servers"] = [server.name for server in several]
-            servers += several
-        return checked, servers
 
     async def _run(
         self,
@@ -150,19 +146,19 @@ class Dispatcher:
 
         try:
             async with asyncio.timeout(seconds):
-                link = await self._link_with(tool, via)
-                result = await link.read(
-                    lambda client: client.call_tool(
-                        tool, arguments, progress_callback=on_progress, meta=cast(Any, meta)
-                    )
-                )
-        except TimeoutError:
-            return self._failure(ToolTimedOut(tool=tool, seconds=seconds), show, ahead)
+                links = [link for link in self._links if via in (None, link.name)]
+                link = await link_with(links, tool, only_reads, self._given_up)
+                result = await link.call(tool, arguments, meta, on_progress)
+        except (TimeoutError, LinkDown) as silence:
+            failure = silence if isinstance(silence, LinkDown) else ToolTimedOut(tool=tool, seconds=seconds)
+            if SEPARATOR in tool:
+                show(self._gap(tool, failure.words))
+            return self._failure(failure, show, ahead)
         except DosaError as error:
             return self._failure(error, show, ahead)
         finally:
             is_over = True
-        text = "\n".join(block.text for block in result.content if isinstance(block, types.TextContent))
+        text = text_of(result)
         events = _events((result.meta or {}).get(tool_protocol.EVENTS, ()), EVENT.validate_python)
         if result.is_error and not any(isinstance(event, Error) for event in events):
             events.append(Error(message=text))
@@ -171,19 +167,8 @@ class Dispatcher:
                 show(event)
         return Outcome(text, [*(event for event in ahead if event not in events), *events], result.is_error)
 
-    async def _link_with(self, tool: str, via: str | None) -> Link:
-        failure: DosaError = NoSuchTool(tool=tool[:64])
-        links = [link for link in self._links if via in (None, link.name)]
-        for link in sorted(links, key=lambda link: not link.is_open):
-            try:
-                if any(each.name == tool and _only_reads(each) for each in await link.tools()):
-                    return link
-            except LinkDown as error:
-                failure = error
-            except asyncio.CancelledError:
-                self._given_up.add(link)
-                raise
-        raise failure
+    def _gap(self, what: str, why: Words) -> Gap:
+        return Gap(what=what, why=why.say(self._language))
 
     def _failure(self, error: DosaError, show: Emit, ahead: Sequence[Event] = ()) -> Outcome:
         event = Error(message=error.say(self._language))
@@ -195,17 +180,13 @@ async def list_reports(links: Sequence[Link], access: Access) -> list[ReportList
     """The reports that run on a server this asker may see. None while the perf server is down."""
     engines = {server.engine for server in access.visible.servers.values()}
     for link in links:
-        if link.name == "perf":
+        if link.name == "perf" and not link.is_foreign:
             with suppress(LinkDown, TimeoutError):
                 async with asyncio.timeout(_CALL_SECONDS):
                     result = await link.read(lambda client: client.read_resource(tool_protocol.REPORTS_URI))
                 text = "".join(getattr(content, "text", "") for content in result.contents)
                 return [each for each in _REPORTS.validate_json(text) if engines.intersection(each.engines)]
     return []
-
-
-def _only_reads(tool: types.Tool) -> bool:
-    return bool(tool.annotations and tool.annotations.read_only_hint)
 
 
 def _events(given: Sequence[Any], parse: Callable[[Any], Event]) -> list[Event]:

@@ -5,13 +5,16 @@ import logging
 import time
 from typing import Any
 
+from dosa_bot.assistant.approvals.refusals import CannotAsk
 from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.assistant.links import is_write
 from dosa_bot.assistant.model import Conversation, Model, ModelFailed, ModelTurn, Spending
 from dosa_bot.assistant.request import fenced
-from dosa_bot.errors import Unexpected
+from dosa_bot.errors import DosaError, Unexpected
 from dosa_bot.events import Error, Event, Gap, Text
 from dosa_bot.language import Words
 from dosa_bot.settings import Settings
+from dosa_bot.store.approvals import RedisAway
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +51,11 @@ _CONCLUDE = (
     "The budget for this question is used up. Answer now from what you have, and say what is unchecked."
 )
 _MALFORMED = "Not run: a call in this turn did not fit its tool's schema. Send the calls again."
+_PENDING = (
+    "PENDING, NOT DONE. The card below is shown after your answer, and nothing happens unless a person approves it. "
+    "Say that it waits for approval. Do not retype it, and do not call this again."
+)
+_NOT_ASKED = "Not done, and no approval was asked for."
 _TOO_MANY = f"Not run: at most {_MOST_CALLS_A_TURN} calls a turn."
 
 
@@ -64,19 +72,22 @@ class Explanation:
         self._spending = spending
         self._started = time.monotonic()
         self._written = 0  # Characters of the current turn
+        self._writes: set[str] = set()
 
     async def write(self, model: Model, system: list[str], first_message: str) -> None:
         inquiry = self._inquiry
         inquiry.progress(_EXPLAINING)
         try:
             async with asyncio.timeout(self._settings.dosa_max_seconds):
+                offered = await inquiry.tools.tools(with_writes=inquiry.writes is not None, show=inquiry.emit)
+                self._writes = {tool.name for tool in offered if is_write(tool)}
                 tools = [
                     {
                         "name": tool.name,
                         "description": tool.description or "",
                         "input_schema": tool.input_schema,
                     }
-                    for tool in await inquiry.tools.tools()
+                    for tool in offered
                 ]
                 await self._loop(
                     model, Conversation(system, tools, [{"role": "user", "content": first_message}])
@@ -161,8 +172,21 @@ class Explanation:
     async def _call(self, call: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(call["input"], dict):
             return _result(call, _MALFORMED, is_error=True)
+        if call["name"] in self._writes:
+            return await self._ask_to_write(call)
         outcome = await self._inquiry.tools.call(call["name"], call["input"], self._show)
         return _result(call, fenced("tool result", outcome.text), outcome.is_error)
+
+    async def _ask_to_write(self, call: dict[str, Any]) -> dict[str, Any]:
+        try:
+            approval = await self._inquiry.ask_to_write(call["name"], call["input"])
+        except DosaError as error:
+            refusal = Error(message=error.say(self._inquiry.language))
+            if isinstance(error, CannotAsk | RedisAway) and refusal not in self._inquiry.said:
+                self._inquiry.emit(refusal)
+            return _result(call, f"{_NOT_ASKED}\n{fenced('reason', error.say('en'))}", is_error=True)
+        card = "\n".join([approval.title, *approval.lines])
+        return _result(call, f"{_PENDING}\n{fenced('the card', card)}", is_error=False)
 
     def _show(self, event: Event) -> None:
         # A call that failed is the model's to mend or to mention. The answer as a whole has not failed.

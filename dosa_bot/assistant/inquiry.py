@@ -1,12 +1,16 @@
 """One question being answered: what every step needs, and what has been said so far."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 from dosa_bot.assistant import reading, timing
+from dosa_bot.assistant.approvals.asking import Writes
 from dosa_bot.assistant.dispatch import Dispatcher, Emit
+from dosa_bot.assistant.links import NoSuchTool
 from dosa_bot.events import (
+    Approval,
     Checked,
     Clarify,
     Error,
@@ -39,6 +43,7 @@ class Inquiry:
     above: Sequence[Post]
     tools: Dispatcher
     send: Emit
+    writes: Writes | None = None
     window: Window | None = None  # None means now
     is_fleet: bool = False
     open_question: OpenQuestion | None = None
@@ -64,6 +69,18 @@ class Inquiry:
     def emit(self, event: Event) -> None:
         self.said.append(event)
         self.send(event)
+        if self.writes and (offer := self.writes.offer_for(event)):
+            self.send(offer)
+
+    async def ask_to_write(self, tool: str, arguments: Mapping[str, Any]) -> Approval:
+        """Puts a card before an approver, and writes nothing."""
+        if self.writes is None:
+            raise NoSuchTool(tool=tool)
+        approval = await self.writes.ask(tool, arguments)
+        self.tools.touched.update(approval.servers)
+        if approval not in self.said:
+            self.emit(approval)
+        return approval
 
     def say(self, words: Words, /, **values: object) -> str:
         return words.say(self.language, **values)
@@ -118,6 +135,8 @@ def _digest(event: Event) -> str | None:
             return f"Ran on {event.server}: {event.sql}"
         case Table():
             return f"Showed a table of {len(event.rows)} rows: {event.title}"
+        case Approval():
+            return f"Asked for approval, and did not do: {event.title}"
         case Clarify():
             return event.question
         case Error():

@@ -7,11 +7,14 @@ from contextlib import aclosing
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from dosa_bot.assistant.approvals.desk import AnswererWithDesk
 from dosa_bot.errors import Unexpected
-from dosa_bot.events import Done, Error, Gap
+from dosa_bot.events import Approval, Done, Error, Gap
+from dosa_bot.inventory.entries import SlackEntry
 from dosa_bot.language import Language, Words
-from dosa_bot.questions import Answerer, Asker, Post, Question
+from dosa_bot.questions import Asker, Post, Question
 from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
+from dosa_bot.slack.carding import card_job
 from dosa_bot.slack.cards import draw_card
 from dosa_bot.slack.directory import Channel, Directory
 from dosa_bot.slack.draft import Draft, paginate
@@ -22,6 +25,7 @@ from dosa_bot.slack.requests import Request
 from dosa_bot.slack.rich_text import Node, blocks, clip, quote, span
 from dosa_bot.store.jobs import Job
 from dosa_bot.store.send_budget import Priority
+from dosa_bot.store.workers import Submit
 
 log = logging.getLogger(__name__)
 
@@ -55,17 +59,31 @@ _GIVEN_UP = Words(
 
 
 class Answering:
-    def __init__(self, api: SlackApi, identity: Identity, answerer: Answerer, timezone: tzinfo) -> None:
+    def __init__(
+        self,
+        api: SlackApi,
+        identity: Identity,
+        directory: Directory,
+        answerer: AnswererWithDesk,
+        timezone: tzinfo,
+        submit_card: Submit,
+    ) -> None:
         self._api = api
         self._identity = identity
         self._answerer = answerer
         self._timezone = timezone
-        self._directory = Directory(api, identity)
+        self._directory = directory
+        self._submit_card = submit_card
+        self._rules = answerer.desk.inventory.slack if answerer.desk else SlackEntry()
 
     async def run(self, job: Job, is_resumed: bool) -> None:
         request = Request.model_validate(job.payload)
-        is_guest, channel, thread = await asyncio.gather(
+        # Elsewhere it matters only at the click, and a finding should not wait for a user group.
+        approvers = self._rules.approvers if request.response_url or request.is_direct else []
+        is_guest, name, is_approver, channel, thread = await asyncio.gather(
             self._directory.is_guest(request.user),
+            self._directory.name(request.user),
+            self._directory.is_among(request.user, approvers),
             self._directory.channel(request.channel),
             self._read_thread(request),
         )
@@ -77,7 +95,9 @@ class Answering:
         # A thread under one of Dosa's own messages carries on from that answer.
         context = label_of(thread[0], self._identity).get("context") if thread else None
         context = context or request.conversation
+        may_approve_own = bool(is_approver) and not self._rules.second_person
         question = Question(
+            id=request.id,
             text=request.text,
             asker=Asker(
                 via="slack",
@@ -85,7 +105,11 @@ class Answering:
                 channel=request.channel,
                 is_guest=is_guest is not False,
                 is_shared_channel=is_shared is not False,
+                name=name,
+                is_approver=bool(is_approver),
+                has_approver_near=not is_private and (may_approve_own or not request.is_direct),
             ),
+            place=request.thread_ts,
             thread=context,
             is_command=request.response_url is not None,
             above=self._posts(thread or []),
@@ -105,6 +129,9 @@ class Answering:
             if not live.draft.done:  # There is nowhere to show the rest.
                 asking.cancel()
                 live.add(Done())
+        for part in live.draft.parts:
+            if isinstance(part, Approval):
+                await self._submit_card(card_job(part.id))
 
     async def give_up(self, job: Job) -> None:
         request = Request.model_validate(job.payload)

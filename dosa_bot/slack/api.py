@@ -12,7 +12,13 @@ from tenacity import AsyncRetrying, retry_if_exception_type, stop_after_attempt,
 from dosa_bot.store.send_budget import Limit, Priority, SendBudget
 
 # Calls a minute, and the burst. An update's two add up to Slack's 50, so that no minute can hold more.
-_LIMITS = {"chat.postMessage": (60, 3), "chat.update": (40, 10), "users.info": (100, 100)}
+_LIMITS = {
+    "chat.postMessage": (60, 3),
+    "chat.update": (40, 10),
+    "chat.postEphemeral": (100, 100),
+    "users.info": (100, 100),
+    "usergroups.users.list": (20, 20),
+}
 _USUAL_LIMIT = (50, 50)
 _PASSING_ERRORS = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 

@@ -1,10 +1,11 @@
 """The Bolt app, its connection to Slack and its workers."""
 
+import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 from functools import partial
 from typing import Any
@@ -19,13 +20,17 @@ from slack_sdk.web.async_client import AsyncWebClient
 from starlette.requests import Request
 from starlette.responses import Response
 
+from dosa_bot.assistant.approvals.desk import AnswererWithDesk
 from dosa_bot.errors import ConfigError
-from dosa_bot.questions import Answerer
 from dosa_bot.settings import Settings
 from dosa_bot.slack.answering import Answering
 from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
+from dosa_bot.slack.carding import CARD_JOB, Carding
+from dosa_bot.slack.clicks import Click, Clicks
+from dosa_bot.slack.directory import Directory
 from dosa_bot.slack.requests import JOB_KIND, from_command, from_event
 from dosa_bot.store.failover import open_failover
+from dosa_bot.store.jobs import Job
 from dosa_bot.store.send_budget import SendBudget
 from dosa_bot.store.workers import Staffing, Submit, open_workers
 
@@ -64,7 +69,7 @@ def check_slack_settings(settings: Settings) -> str:
 @asynccontextmanager
 async def open_bot(
     settings: Settings,
-    answerer: Answerer,
+    answerer: AnswererWithDesk,
     redis: Redis,
     timezone: tzinfo,
     *,
@@ -81,10 +86,25 @@ async def open_bot(
         failover = await stack.enter_async_context(open_failover(settings, redis))
         api = SlackApi(client, session, SendBudget(failover), second)
         identity = await _sign_in(api)
-        handlers = {JOB_KIND: Answering(api, identity, answerer, timezone)}
+        directory = Directory(api, identity)
         staffing = staffing or Staffing(at_once=settings.dosa_workers)
+        submit_card: Submit = _no_cards
+        clicks = None
+        if desk := answerer.desk:
+            # A queue of their own, so that a card never waits behind questions.
+            carding = Carding(api, identity, desk)
+            cards = open_workers(
+                failover, "cards", {CARD_JOB: carding}, replace(staffing, drain_seconds=2 * second)
+            )
+            submit_card = await stack.enter_async_context(cards)
+            stack.push_async_callback(_stop, asyncio.create_task(carding.make_rounds(submit_card)))
+            clicks = Clicks(api, directory, desk, submit_card)
+            stack.push_async_callback(clicks.drain)
+        handlers = {JOB_KIND: Answering(api, identity, directory, answerer, timezone, submit_card)}
         submit = await stack.enter_async_context(open_workers(failover, "questions", handlers, staffing))
-        app = _bolt_app(settings, client, identity, submit)
+        if clicks:
+            stack.callback(clicks.give_notice, staffing.drain_seconds)
+        app = _bolt_app(settings, client, identity, submit, clicks)
         if settings.slack_app_token is None:
             yield Bot(identity, partial(_take_over_http, AsyncSlackRequestHandler(app)))
             return
@@ -92,6 +112,15 @@ async def open_bot(
         stack.push_async_callback(socket.client.close)
         await _connect(socket)
         yield Bot(identity, None)
+
+
+async def _no_cards(job: Job) -> bool:
+    return False
+
+
+async def _stop(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
 
 
 async def _take_over_http(handler: AsyncSlackRequestHandler, request: Request) -> Response:
@@ -130,7 +159,9 @@ async def _connect(socket: AsyncSocketModeHandler) -> None:
     await socket.client.connect()  # type: ignore[no-untyped-call]
 
 
-def _bolt_app(settings: Settings, client: AsyncWebClient, identity: Identity, submit: Submit) -> AsyncApp:
+def _bolt_app(
+    settings: Settings, client: AsyncWebClient, identity: Identity, submit: Submit, clicks: Clicks | None
+) -> AsyncApp:
     secret = settings.slack_signing_secret
     app = AsyncApp(
         name="dosa",
@@ -152,6 +183,12 @@ def _bolt_app(settings: Settings, client: AsyncWebClient, identity: Identity, su
     @app.command(re.compile(".*"))  # A second Dosa in one workspace needs a command of another name.
     async def on_command(command: dict[str, Any], ack: AsyncAck) -> None:
         await submit(from_command(command, identity.user).as_job())
+        await ack()
+
+    @app.action(re.compile("dosa_.*"))
+    async def on_click(body: dict[str, Any], ack: AsyncAck) -> None:
+        if clicks and (click := Click.from_payload(body)):
+            clicks.take(click)
         await ack()
 
     return app

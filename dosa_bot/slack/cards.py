@@ -2,12 +2,13 @@
 
 from typing import assert_never
 
-from dosa_bot.events import Chart, Checked, Clarify, Error, Finding, Gap, Note, Sql, Table
+from dosa_bot.events import Approval, Chart, Checked, Clarify, Error, Finding, Gap, Note, Offer, Sql, Table
 from dosa_bot.language import Language, Words
-from dosa_bot.slack.rich_text import Node, blocks, code, listing, paragraph, quote, span
+from dosa_bot.slack.approval_card import TAKE_UP
+from dosa_bot.slack.rich_text import Node, blocks, button, buttons, code, listing, paragraph, quote, span
 from dosa_bot.slack.tables import draw_table
 
-Card = Finding | Gap | Checked | Note | Sql | Table | Chart | Clarify | Error
+Card = Finding | Gap | Checked | Note | Sql | Table | Chart | Clarify | Approval | Offer | Error
 
 _SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "🔵"}
 _CULPRIT = Words(ko="원인: ", en="Culprit: ")
@@ -15,6 +16,7 @@ _NEXT_STEP = Words(ko="다음 조치: ", en="Next step: ")
 _RISK = Words(ko="위험: ", en="Risk: ")
 _NOT_CHECKED = Words(ko="확인하지 못함: ", en="Not checked: ")
 _OVERDUE = Words(ko=" (검토 기한 지남)", en=" (overdue for review)")
+_ASKED = Words(ko="승인 요청: ", en="Approval asked for: ")
 _CHART_COLUMNS = Words(ko="항목,최소,최대,마지막", en="Series,Lowest,Highest,Last")
 
 
@@ -42,6 +44,11 @@ def draw_card(card: Card, language: Language) -> list[Node]:
             return draw_table(_chart_figures(card, language), language)
         case Clarify():
             return blocks(paragraph(span(f"❓ {card.question}")), *_bullets(card.options, "code"))
+        case Approval():
+            # Its card is a message of its own, which goes on changing after the answer has ended.
+            return blocks(paragraph(span(_ASKED.say(language), "bold"), span(card.title)))
+        case Offer():
+            return buttons(button(card.label, TAKE_UP, value=card.id))
         case Error():
             return blocks(paragraph(span(f"⚠️ {_sentences(card.message, card.next_step)}")))
         case _:

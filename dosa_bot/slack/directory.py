@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +42,21 @@ class Directory:
         )
         return not is_ours or any(user.get(flag) for flag in _GUEST_FLAGS)
 
+    async def name(self, user_id: str) -> str | None:
+        user = (await self._look_up("user", "users.info", user_id)).get("user", {})
+        return user.get("real_name") or user.get("name") or None
+
+    async def is_among(self, user_id: str, people: Sequence[str]) -> bool | None:
+        """`people` are users and user groups."""
+        if user_id in people:
+            return True
+        groups = await asyncio.gather(
+            *(self._look_up("usergroup", "usergroups.users.list", each) for each in people if each[0] == "S")
+        )
+        if any(user_id in group.get("users", ()) for group in groups):
+            return True
+        return False if all(group.get("ok") for group in groups) else None
+
     async def channel(self, channel_id: str) -> Channel:
         reply = await self._look_up("channel", "conversations.info", channel_id)
         if (channel := reply.get("channel")) is None:
@@ -58,7 +74,7 @@ class Directory:
         if key not in self._lookups:
             self._lookups[key] = asyncio.create_task(self._fetch(method, {kind: key}))
         reply = await asyncio.shield(self._lookups[key])
-        if kind not in reply:
+        if not reply.get("ok"):
             self._lookups.pop(key, None)
         return reply
 

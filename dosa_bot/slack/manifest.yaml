@@ -15,7 +15,7 @@ features:
   slash_commands:
     - command: /dosa
       description: Ask about a database
-      usage_hint: help | status [server] | locks SERVER | any question
+      usage_hint: help | status [server] | locks SERVER | mute SERVER 2h | any question
       should_escape: false
 oauth_config:
   scopes:
@@ -34,6 +34,8 @@ oauth_config:
       - im:read
       - mpim:read
       - users:read
+      # To tell whether whoever presses Approve is in an approvers' group.
+      - usergroups:read
 settings:
   event_subscriptions:
     bot_events:

@@ -77,6 +77,14 @@ def small_print(text: str) -> Node:
     return {"type": "context", "elements": [_plain(clip(inert(text), 300))]}
 
 
+def button(label: str, action: str, **fields: str) -> Node:
+    return {"type": "button", "text": _plain(clip(inert(label), 75)), "action_id": action, **fields}
+
+
+def buttons(*elements: Node) -> list[Node]:
+    return [{"type": "actions", "elements": list(elements)}] if elements else []
+
+
 def _plain(text: str) -> Node:
     return {"type": "plain_text", "text": text, "emoji": False}
 
@@ -139,4 +147,6 @@ def notification(page: list[Node]) -> str:
 
 def without_layout(page: list[Node]) -> list[Node]:
     """The same words in the simplest blocks, for when Slack refuses the layout."""
-    return [{"type": "section", "text": _plain(text)} for text in _cut("\n".join(map(text_of, page)), 3000)]
+    words = "\n".join(text_of(block) for block in page if block["type"] != "actions")
+    sections = [{"type": "section", "text": _plain(text)} for text in _cut(words, 3000)]
+    return sections + [block for block in page if block["type"] == "actions"]

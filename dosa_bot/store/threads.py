@@ -35,6 +35,7 @@ class Turn(BaseModel):
     is_fleet: bool = False
     touched: list[str] = []  # Every server that the answer drew on
     open_question: OpenQuestion | None = None
+    downtime_id: str | None = None  # The one that a write made or changed
 
 
 class Threads:

@@ -1,20 +1,22 @@
 """Takes questions from the keyboard, or a line at a time from a pipe, as one thread."""
 
 import asyncio
+import getpass
 import signal
 import sys
-import termios
-import threading
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from rich.console import Console
 
+from dosa_bot.assistant.approvals.desk import AnswererWithDesk
+from dosa_bot.events import Event
 from dosa_bot.language import Words
-from dosa_bot.questions import Answerer, Asker, Question
+from dosa_bot.questions import Asker, Question
+from dosa_bot.terminal.confirming import confirm_writes, noting
 from dosa_bot.terminal.drawing import draw_answer
+from dosa_bot.terminal.keyboard import is_attended, next_line
 from dosa_bot.terminal.locale import system_language
 from dosa_bot.terminal.pictures import line
 
@@ -27,32 +29,49 @@ _WELCOME = Words(
 _STOPPED = Words(ko="중단했습니다.", en="Stopped.")
 
 
-def terminal_question(text: str, thread: str | None = None, is_command: bool = False) -> Question:
+def terminal_question(
+    text: str, thread: str | None = None, is_command: bool = False, may_confirm: bool = True
+) -> Question:
+    """With `may_confirm` False, or nobody at the keyboard, it can lead to no write."""
     # Bytes that are not UTF-8, such as half of a rubbed-out syllable, arrive as lone surrogates.
     text = text.encode(errors="ignore").decode()
-    return Question(
-        text=text, asker=Asker(via="terminal", user="terminal"), thread=thread, is_command=is_command
+    is_there = may_confirm and is_attended()
+    asker = Asker(
+        via="terminal", user="terminal", name=_login(), is_approver=is_there, has_approver_near=is_there
     )
+    return Question(text=text, asker=asker, thread=thread, is_command=is_command)
 
 
-async def chat(assistant: Answerer, console: Console | None = None, thread: str | None = None) -> None:
+def _login() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return None
+
+
+async def chat(
+    assistant: AnswererWithDesk, console: Console | None = None, thread: str | None = None
+) -> None:
     """Runs until the input ends. Give `thread` to go on from questions already asked in it."""
     console = console or Console()
     thread = thread or f"terminal:{uuid.uuid4()}"
     if sys.stdin.isatty():
         console.print(line(_WELCOME.say(system_language()), "dim"))
-    while (text := await _next_line()) is not None and text.removeprefix("/").lower() not in _GOODBYES:
+    while (text := await next_line(_PROMPT)) is not None and text.removeprefix("/").lower() not in _GOODBYES:
         if not text:
             continue
         if not sys.stdin.isatty():
             console.print(line(_PROMPT + text, "bold"))
         question = terminal_question(text, thread, is_command=text.startswith("/"))
+        said: list[Event] = []
         async with asyncio.TaskGroup() as group:
-            drawing = group.create_task(draw_answer(assistant.answer(question), console))
+            drawing = group.create_task(draw_answer(noting(assistant.answer(question), said), console))
             with _cancelled_by_ctrl_c(drawing):
                 await asyncio.wait([drawing])
         if drawing.cancelled():
             console.print(line(_STOPPED.say(system_language()), "dim"))
+        else:
+            await confirm_writes(assistant.desk, question.asker, said, console)
         console.print()
 
 
@@ -64,35 +83,3 @@ def _cancelled_by_ctrl_c(task: asyncio.Task[bool]) -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, before)
-
-
-async def _next_line() -> str | None:
-    typed: Future[str | None] = Future()
-    typed.set_running_or_notify_cancel()
-    modes = termios.tcgetattr(sys.stdin) if sys.stdin.isatty() else None
-    # Not the loop's executor, which at exit would wait for one more line.
-    threading.Thread(target=lambda: typed.set_result(_read_line()), daemon=True).start()
-    try:
-        return await asyncio.wrap_future(typed)
-    except asyncio.CancelledError:
-        if modes:  # Readline is left in mid-line, with echo off.
-            termios.tcsetattr(sys.stdin, termios.TCSANOW, modes)
-            print()
-        raise
-
-
-def _read_line() -> str | None:
-    try:
-        if sys.stdin.isatty():
-            with suppress(ImportError):
-                import readline  # noqa: F401  # Gives `input` editing and history.
-            return input(_PROMPT).strip()
-        # Unbuffered: Python aborts at exit if a thread holds a buffered stdin's lock.
-        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as pipe:
-            raw = pipe.readline()
-        return raw.decode(errors="ignore").strip() if raw else None
-    except UnicodeDecodeError:
-        return ""
-    except (EOFError, OSError):
-        print()
-        return None

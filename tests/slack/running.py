@@ -80,6 +80,8 @@ async def dosa_serve(slack, transport, folder, config, **settings):
 class Scripted:
     """Answers with its steps: an event is sent, and an asyncio.Event is waited for. With none, it echoes."""
 
+    desk = None
+
     def __init__(self, *steps, only_for=None):
         self.steps = steps
         self.only_for = only_for

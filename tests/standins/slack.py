@@ -4,6 +4,7 @@
         post = await slack.mention("who is blocking?")
         answer = await slack.answer(post)     # .text, .messages, .code, .bold, .tables
         await slack.mention("and now?", thread=post)
+        await slack.click(await slack.card("Waiting for approval"), "Approve")
 
 Events go to one of the open WebSockets, or else, signed, to one of `slack.request_urls`.
 """
@@ -138,7 +139,48 @@ class Slack(WebApi):
         assert await self.deliver("slash_commands", payload), "/dosa failed: the app did not respond"
         return command
 
+    async def click(self, shown, label, user=MEMBER, channel=None):
+        """Press the button whose label starts so. Anyone who sees a message can."""
+        [(message, button), *_] = [
+            (message, button)
+            for message in shown.messages
+            for button in nodes(message["blocks"], "button")
+            if button["text"]["text"].startswith(label)
+        ]
+        channel = channel or message["channel"]
+        action = {key: value for key, value in button.items() if key != "url"}
+        payload = {
+            "type": "block_actions",
+            "team": {"id": TEAM},
+            "user": {"id": user, "team_id": self.users[user]["team_id"]},
+            "channel": {"id": channel},
+            "container": {"type": "message", "channel_id": channel, "message_ts": message["ts"]},
+            "message": {key: value for key, value in message.items() if key != "channel"},
+            "trigger_id": secrets.token_hex(8),
+            "actions": [action | {"block_id": "x1", "action_ts": f"{time.time():.6f}"}],
+        }
+        assert await self.deliver("interactive", payload), "the app did not respond to a click"
+
     # What they see
+
+    @property
+    def cards(self):
+        """Copies of the approval cards as they stand now, so that an old one can still be pressed."""
+        cards = {}
+        for message in self.from_dosa:
+            if (name := _label(message).get("answer", "")).startswith("approval:"):
+                cards.setdefault(name, []).append(dict(message))
+        return [Answer(messages) for messages in cards.values()]
+
+    async def card(self, text):
+        """Wait for a card that holds this text. The newest is returned."""
+        return (await self.until(lambda: [card for card in self.cards if text in card.text]))[-1]
+
+    async def told(self, user, text):
+        """Wait until this user alone is shown this text."""
+        await self.until(
+            lambda: any(each["user"] == user and text in seen(each["blocks"]) for each in self.ephemerals)
+        )
 
     def shown(self, asked):
         """The answer to a post or a command as it stands now."""
@@ -214,6 +256,7 @@ class Slack(WebApi):
 
     async def _deliver_over_http(self, kind, payload, retry):
         is_event = kind == "events_api"
+        payload = {"payload": json.dumps(payload)} if kind == "interactive" else payload
         body = json.dumps(payload) if is_event else urlencode(payload)
         headers = self.sign(body) | ({"X-Slack-Retry-Num": str(retry)} if retry else {})
         headers["Content-Type"] = "application/json" if is_event else "application/x-www-form-urlencoded"

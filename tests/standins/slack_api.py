@@ -20,6 +20,7 @@ PUBLIC_WITHOUT_DOSA, PRIVATE_WITHOUT_DOSA = "C0RANDOM", "C0SECRET"
 MANIFEST = yaml.safe_load(files("dosa_bot.slack").joinpath("manifest.yaml").read_text())
 _PER_MINUTE = {"chat.update": 50, "chat.delete": 50, "users.info": 100, "conversations.info": 50}
 _PER_MINUTE |= {"conversations.replies": 50, "conversations.history": 50}
+_PER_MINUTE |= {"chat.postEphemeral": 100, "usergroups.users.list": 20}
 _POST_BURST = 4  # One post a second in a channel, with "short bursts"
 
 
@@ -46,8 +47,8 @@ class WebApi:
         self.second = second  # How long a second of Slack's rate limits and retries lasts
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.users = {
-            MEMBER: {"team_id": TEAM},
-            COLLEAGUE: {"team_id": TEAM},
+            MEMBER: {"team_id": TEAM, "real_name": "Minji"},
+            COLLEAGUE: {"team_id": TEAM, "real_name": "Jun"},
             GUEST: {"team_id": TEAM, "is_restricted": True},
             OUTSIDER: {"team_id": "T0PARTNER"},
         }
@@ -57,7 +58,9 @@ class WebApi:
             PUBLIC_WITHOUT_DOSA: {"is_member": False},
             PRIVATE_WITHOUT_DOSA: {"is_member": False, "is_private": True},
         }
+        self.groups = {}  # A user group's id, and its members
         self.messages = []
+        self.ephemerals = []
         self.calls = []
         self.refusals = []  # What Dosa got wrong, without the faults that a test asked for
         self.gates = {}  # A method's calls wait for its asyncio.Event
@@ -191,6 +194,20 @@ class WebApi:
         if arguments.get("user") not in self.users:
             raise Refusal("user_not_found")
         return {"user": {"id": arguments["user"], **self.users[arguments["user"]]}}
+
+    def _usergroups_users_list(self, arguments):
+        self._need_scope("usergroups:read")
+        if arguments.get("usergroup") not in self.groups:
+            raise Refusal("no_such_subteam")
+        return {"users": self.groups[arguments["usergroup"]]}
+
+    def _chat_postephemeral(self, arguments):
+        self._channel(arguments["channel"], "chat:write")
+        if arguments.get("user") not in self.users:
+            raise Refusal("user_not_in_channel")
+        check_message(arguments)
+        self.ephemerals.append(arguments)
+        return {"message_ts": f"{time.time():.6f}"}
 
     def _conversations_info(self, arguments):
         channel = self._channel(arguments.get("channel"), "{kind}:read", needs_membership=False)

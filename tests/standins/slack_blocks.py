@@ -69,6 +69,15 @@ def _table(block):
     _need(sum(len(cell["text"]) for row in rows for cell in row) <= 10_000, "table characters")
 
 
+def _button(node):
+    _need(node["type"] == "button", node["type"])
+    _shape(node, "text action_id", "value style url")
+    _need(node["text"]["type"] == "plain_text", "a button's label is plain text")
+    _text(node["text"], 75)
+    _need(node.get("style", "primary") in ("primary", "danger"), "button style")
+    _need(0 < len(node.get("value", "-")) <= 2000 and len(node.get("url", "")) <= 3000, "button value or url")
+
+
 def _block(block):
     match block["type"]:
         case "rich_text":
@@ -86,6 +95,12 @@ def _block(block):
             _text_object(block["text"])
         case "table":
             _table(block)
+        case "actions":
+            _shape(block, "elements", "block_id")
+            actions = [each.get("action_id") for each in block["elements"]]
+            _need(0 < len(actions) == len(set(actions)) <= 25, "actions size, or a repeated action_id")
+            for each in block["elements"]:
+                _button(each)
         case other:
             _need(False, f"the stand-in has no schema for {other}")
 
@@ -134,6 +149,8 @@ def seen(node):
             return f"@{node['user_id']}"
         case "section":
             return node["text"]["text"]
+        case "button":
+            return f"[{node['text']['text']}]"
         case "rich_text" | "rich_text_list":
             return seen(node["elements"])
     return node["text"] if "text" in node else "".join(map(seen, node["elements"]))

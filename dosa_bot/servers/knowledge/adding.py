@@ -17,9 +17,8 @@ from dosa_bot.servers.knowledge.storage.shelf import SHARED
 from dosa_bot.servers.masking import scrub_credentials
 from dosa_bot.servers.toolset import Call, Reply
 from dosa_bot.servers.writes import Proposal, Write
-from dosa_bot.tool_protocol import Outcome
+from dosa_bot.tool_protocol import AUTHOR, Outcome
 
-AUTHOR = "dosa/author"  # In the plan's request `_meta`, and no argument: a model must not choose who signs.
 LONGEST = 2500  # What an approval card can show whole
 _SYNC_SECONDS = 2.0
 

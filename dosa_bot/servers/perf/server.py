@@ -16,6 +16,7 @@ from dosa_bot.servers.perf.connections import Fleet
 from dosa_bot.servers.perf.ddl.review import review_ddl
 from dosa_bot.servers.perf.describe import describe
 from dosa_bot.servers.perf.diagnosis.diagnose import Diagnostician
+from dosa_bot.servers.perf.ending import end_session_write
 from dosa_bot.servers.perf.execution import execute_sql
 from dosa_bot.servers.perf.guard.refusals import PlanWanted
 from dosa_bot.servers.perf.reports.library import Library
@@ -102,7 +103,7 @@ class PerfTools:
     async def review_ddl(self, call: Call, server: str, sql: str, database: str | None = None) -> Reply:
         """Whether DDL is safe to run now: its lock, rewrite, size, what it would queue behind, and the
         safer form. The DDL is never run."""
-        return await review_ddl(call, self._fleet.database(server, database), sql)
+        return await review_ddl(call, self._fleet.database(server, database), sql, self._config.thresholds)
 
 
 @asynccontextmanager
@@ -119,6 +120,8 @@ async def open_server(
     toolset.add(tools.report, more=f"Names: {', '.join(library.reports)}.")
     for tool in (tools.execute_sql, tools.describe, tools.explain, tools.advise_indexes, tools.review_ddl):
         toolset.add(tool)
+    if any(server.allow_kill for server in inventory.servers.values()):
+        toolset.add_write(end_session_write(fleet, diagnostician))
     try:
         yield toolset.server(**Resources(fleet, library).handlers())
     finally:

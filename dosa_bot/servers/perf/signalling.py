@@ -104,16 +104,14 @@ async def _kill(database: Database, seen: Identity, matching: str, only_cancel: 
         f"WHERE trx_mysql_thread_id = connection_id() AND trx_query LIKE '%{nonce}%')"
     )
     is_same_work = has_not_moved if only_cancel or not seen.work else f"({has_not_moved} OR {is_fresh})"
-    if is_rds:
-        kill = f"CALL mysql.rds_kill{'_query' * only_cancel}({target})"
-    else:
-        kill = f"KILL {'QUERY ' * only_cancel}{target}"
+    kill = f"KILL {'QUERY ' * only_cancel}{target}"
+    procedure = f"CALL mysql.rds_kill{'_query' * only_cancel}({target})"
     statements = [
         "START TRANSACTION WITH CONSISTENT SNAPSHOT",
         f"SET {target} = (SELECT id {matching} "
         f"AND abs(booted - {seen.booted}) <= {_WOBBLE_SECONDS} AND {is_same_work})",
         "ROLLBACK",
-        kill,
+        procedure if is_rds else kill,
         f"SELECT {target}",
     ]
     _, checked, _, killed, chosen = await database.run(list(map(Statement, statements)), is_urgent=True)

@@ -4,8 +4,8 @@ from datetime import date, datetime
 import pytest
 
 from dosa_bot import tool_protocol
-from dosa_bot.servers.knowledge.adding import AUTHOR
 from dosa_bot.servers.knowledge.examples import copy_examples
+from dosa_bot.tool_protocol import AUTHOR
 from tests.servers import writing
 from tests.servers.knowledge.folders import SERVERS, URL, git, inventory_for, open_notes, put
 

@@ -1,0 +1,1 @@
+"""The one way to a write: planned, shown, approved by a named person, and sent once."""
