@@ -107,11 +107,16 @@ class Table(_Frozen):
     columns: list[str]
     rows: list[list[str | None]]  # Values as the server wrote them; None is NULL
     notice: str | None = None  # Says so when rows were left out
+    id: str | None = None  # What the model calls it in a marker
 
 
 class Series(_Frozen):
     name: str
-    points: list[tuple[AwareDatetime, float]]
+    points: list[tuple[AwareDatetime, float]] = []
+    values: list[float | None] = []  # In place of points: one for each of the chart's categories
+    gaps: list[AwareDatetime] | None = (
+        None  # The points after which data is missing; None goes by their spacing
+    )
 
 
 class Chart(_Frozen):
@@ -119,6 +124,14 @@ class Chart(_Frozen):
     title: str
     unit: str
     series: list[Series]
+    id: str | None = None
+    kind: Literal["line", "bar", "pie"] = "line"  # Bars and pies need categories
+    categories: list[str] = []
+    is_ordered: bool = False  # The categories are periods or the like, and run left to right
+    is_unfinished: bool = False  # The last of them is not over yet
+    is_stacked: bool = False
+    mark: AwareDatetime | None = None  # Such as when the alert fired
+    notice: str | None = None  # Says so when it is not the whole result
 
 
 class Clarify(_Frozen):
