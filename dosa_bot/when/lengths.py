@@ -15,12 +15,15 @@ NATIVE = "|".join(sorted(NATIVE_NUMBERS, key=len, reverse=True))
 # A short Korean word ends at a space or a particle: 전 is not 전체, nor 반 반영.
 WORD_END = r"(?=[^가-힣]|$|[에은는이을를의도만쯤경께엔요인였간치째씩정동]|부터|까지|으로|보다|[전후뒤더넘반])"
 
-_ENGLISH = "one two three four five six seven eight nine ten eleven twelve"
-_NUMBERS: dict[str, float] = {word: float(number) for number, word in enumerate(_ENGLISH.split(), start=1)}
-_NUMBERS |= {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "forty five": 45, "ninety": 90}
+_ONES = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+_TEENS = ["ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen"]
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
+_SINO = "일이삼사오육칠팔구"
+_NUMBERS: dict[str, float] = {word: number for number, word in enumerate([*_ONES, *_TEENS], start=1)}
+_NUMBERS |= {word: 10 * number for number, word in enumerate(_TENS, start=2)}
 _NUMBERS |= {"a": 1, "an": 1, "another": 1, "half a": 0.5, "half an": 0.5, "a half": 0.5, "half": 0.5}
-_NUMBERS |= {"반": 0.5, "일": 1, "이": 2, "삼": 3, "오": 5, "십": 10, "십오": 15, "이십": 20, "삼십": 30}
-_NUMBERS |= {"사십": 40, "오십": 50, **NATIVE_NUMBERS}
+_NUMBERS |= {word: number for number, word in enumerate(_SINO, start=1)} | NATIVE_NUMBERS
+_NUMBERS |= {f"{word}십": 10 * number for number, word in enumerate(["", *_SINO[1:]], start=1)} | {"반": 0.5}
 _DAY_COUNTS = {"하루": 1, "이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "열흘": 10, "보름": 15}
 _UNITS = {
     "seconds?|secs?|s|초": timedelta(seconds=1),
@@ -36,10 +39,11 @@ _ENGLISH_COUNT = "|".join(sorted((each for each in _NUMBERS if each.isascii()), 
 _DIGITS = r"[0-9]{1,6}(?:\.[0-9]{1,3})?"
 _ONE = (
     rf"(?:{_DIGITS}(?: (?:more|extra))?[ -]?{_UNIT_WORDS}|{_DIGITS} ?(?:mo|[smhdwy])"
-    rf"|(?:{_ENGLISH_COUNT})(?: more| extra)?[ -]{_UNIT_WORDS})(?![a-z_])(?: and a half)?"
+    rf"|(?:(?:{_ENGLISH_COUNT})(?:(?<=ty)[ -](?:{'|'.join(_ONES)}))?|[0-9]{{1,2}}(?= and))(?: and a half)?"
+    rf"(?: more| extra)?[ -]{_UNIT_WORDS})(?![a-z_])(?: and a half)?"
     rf"|(?:{_DIGITS} ?(?:시간|개월)|(?:{NATIVE}|반) ?시간)(?: ?반{WORD_END})?"
     rf"|(?:{_DIGITS} ?(?:초|분|주일|주|달)|{_DIGITS}[일년]|(?:{NATIVE}) ?[달주]|[일이삼] ?주일"
-    rf"|(?:[이삼사오]?십|십?오) ?분|일 ?년){WORD_END}"
+    rf"|(?:[{_SINO[1:]}]?십[{_SINO}]?|오) ?분|일 ?년){WORD_END}"
     rf"|{'|'.join(_DAY_COUNTS)}"
 )
 LENGTH = rf"(?:{_ONE})(?:(?: ?| and )(?:{_ONE})){{0,3}}(?![0-9]| rows)"
@@ -71,4 +75,10 @@ def _count_and_unit(piece: str) -> tuple[float, timedelta]:
         raise ValueError("no unit")
     count, *units, half = match.groups()
     unit = next(length for said, length in zip(units, _UNITS.values(), strict=True) if said)
-    return (_NUMBERS.get(count) or float(count)) + (0.5 if half else 0), unit
+    return _count(count) + (0.5 if half else 0), unit
+
+
+def _count(said: str) -> float:
+    """`twenty-five`, `이십오` and `two and a half` are sums."""
+    parts = [said] if said in _NUMBERS else re.split(" and |(?<=ty)[ -]|(?<=십)(?=.)", said)
+    return sum(_NUMBERS.get(part) or float(part) for part in parts)

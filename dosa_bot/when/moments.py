@@ -43,7 +43,9 @@ def value_of(tokens: Sequence[Token], kind: Kind, expected: type[T]) -> T | None
     return values[0]
 
 
-def mention(tokens: Sequence[Token], now: datetime, zone: tzinfo, after: datetime | None = None) -> Mention:
+def mention(
+    tokens: Sequence[Token], now: datetime, zone: tzinfo, after: datetime | None = None, is_end: bool = False
+) -> Mention:
     """`after` is the start of the range that this mention ends, which lends its day."""
     kinds = {token.kind for token in tokens}
     if kinds & {Kind.NOW, Kind.JUST_NOW}:
@@ -80,6 +82,8 @@ def mention(tokens: Sequence[Token], now: datetime, zone: tzinfo, after: datetim
         is_dated = any(token.kind in (Kind.DAY, Kind.LENGTH) for token in tokens) and not is_today
         if is_dated and hours == [12, 24]:
             hours = [12]
+        elif is_dated and is_end and hours == [0, 24]:
+            hours = [24]  # `내일 자정까지` takes tomorrow in.
         spans = [_around(day, hour, clock, zone) for day in dates for hour in hours]
         return Mention(spans, is_nearest=not is_dated or len(hours) == 1)
     assert part

@@ -9,7 +9,7 @@ from dosa_bot.events import Window
 from dosa_bot.when.moments import Mention, Span, mention, value_of
 from dosa_bot.when.refusals import AlreadyOver, MorningOrAfternoon, NotYet, UnclearSpan, UnclearTime
 from dosa_bot.when.saying import say_moment
-from dosa_bot.when.tokens import SILENT, Kind, Length, Token
+from dosa_bot.when.tokens import SILENT, Kind, Length, Part, Token
 
 _MAX_TOKENS = 24
 # "From 23:30", typed at 23:35, is the one just gone and not tomorrow's.
@@ -130,7 +130,10 @@ class _Phrase:
             raise ValueError("no start")
         # `until Monday` ends as Monday begins; `월요일까지` takes Monday in.
         is_exclusive = "before" in self.roles
+        part = value_of(self.roles.get("before", ()), Kind.PART, Part)
         found = self._mention("before" if is_exclusive else "end")
+        if part and part.start == 0 and not any(each.point for each in found.spans):
+            raise ValueError("nobody means midnight by `until morning`")
         ends = [each.point or (each.start if is_exclusive else each.end) for each in found.spans]
         return Mention([Span(min(self.now, end), end) for end in ends], found.is_nearest)
 
@@ -168,7 +171,9 @@ class _Phrase:
         # In `14:00-15:00 UTC`, one zone serves both ends.
         everywhere = [token for tokens in (self.roles[role], *self.roles.values()) for token in tokens]
         zone = next((token.value for token in everywhere if isinstance(token.value, tzinfo)), self.zone)
-        return mention(self.roles[role], self.now, zone, after)
+        return mention(
+            self.roles[role], self.now, zone, after, is_end=role in ("end", "before") and not after
+        )
 
     def _length(self, role: str) -> timedelta:
         length = value_of(self.roles[role], Kind.LENGTH, Length)

@@ -100,7 +100,9 @@ def _without_reason(tokens: list[Token], text: str) -> list[Token]:
         return is_particle or token.kind in TRAILS
 
     is_bare_length = not any(token.kind in (Kind.CLOCK, Kind.FROM, Kind.ONWARD, Kind.AGO) for token in tokens)
-    if is_bare_length and tokens and tokens[0].kind == Kind.LENGTH:
+    # The `tonight` of `2h tonight` is no reason: that mute is not meant to start now.
+    ends_in_day = bool(tokens) and tokens[-1].end == len(text) and any(t.kind == Kind.DAY for t in tokens)
+    if is_bare_length and not ends_in_day and tokens and tokens[0].kind == Kind.LENGTH:
         return [tokens[0], *takewhile(closes, tokens[1:])]
     while tokens and tokens[-1].kind not in CONTENT and not closes(tokens[-1]):
         tokens.pop()

@@ -20,6 +20,9 @@ _SQL_VALUE = re.compile(
 # The middle of a long message is a pasted log or plan; people say when before it or after it.
 _ENDS = 1500
 _STILL_RUNNING = re.compile(" ?(?:[가-힣]+ )?(?:실행|돌|도는|열[려린]|잡|물고|대기|기다|안 ?끝)")
+_CHART = "그래프|차트|추이|graph|chart|trend"
+_CHARTED = re.compile(f" (?:(?!평균|기준|av|mean|roll|bucket|interval)\\w+ )?(?:{_CHART})")
+_CHART_OF = re.compile(f"(?:{_CHART})(?: for)? $")
 _SINCE_REACH = 30  # Characters: `since the deploy ~20m ago`
 
 
@@ -108,9 +111,18 @@ def _without_plain_lengths(words: list[Token], text: str, future: bool) -> list[
 
 def _is_bound(length: Token, after: Token | None, text: str) -> bool:
     if after is None or after.kind != Kind.DURING:
-        return after is not None and after.kind == Kind.AGO
+        return after.kind == Kind.AGO if after else _is_charted(length, text)
     is_long = not isinstance(length.value, Length) or length.value.elapsed.total_seconds() >= 60
     return is_long and not _STILL_RUNNING.match(text, after.end)
+
+
+def _is_charted(length: Token, text: str) -> bool:
+    """`24시간 cpu 그래프`, `cpu graph 24h`. Under an hour, it is more likely the step between points."""
+    is_long = isinstance(length.value, Length) and length.value.elapsed.total_seconds() >= 3600
+    is_last = not text[length.end :].strip(" ?!.")
+    return is_long and bool(
+        _CHARTED.match(text, length.end) or (is_last and _CHART_OF.search(text, 0, length.start))
+    )
 
 
 def _trimmed(said: list[Token]) -> list[Token]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-from dosa_bot.when import days
+from dosa_bot.when import days, doubts
 from dosa_bot.when.days import Days
 from dosa_bot.when.lengths import LENGTH, NATIVE, NATIVE_NUMBERS, WORD_END, read_length
 from dosa_bot.when.tokens import Clock, Kind, Length, Part, Token, Value
@@ -19,21 +19,22 @@ Reader = Callable[[re.Match[str]], Value | tuple[Value, ...]]
 
 NIGHT = Part(18, 30, range(18, 30))
 _DAWN = Part(0, 6, range(9))
+_EVENING = Part(17, 22, range(16, 25))
 _PARTS = {
     "새벽|dawn|early morning": _DAWN,
     "아침": Part(6, 10, range(4, 12)),
-    "오전|morning": Part(0, 12, range(12)),
+    "오전|morning|am(?= ?[0-9]{1,2}[시:])": Part(0, 12, range(12)),
     "점심(?: ?시간)?|lunch(?: ?time)?": Part(11, 14, range(11, 15)),
     "낮(?![은아게다고추춰았음지네을])": Part(9, 18, range(8, 19)),
-    "오후|afternoon": Part(12, 18, range(12, 24)),
-    "저녁|evening": Part(17, 22, range(16, 25)),
+    "오후|afternoon|pm(?= ?[0-9]{1,2}[시:])": Part(12, 18, range(12, 24)),
+    "저녁|evening": _EVENING,
     f"밤(?:새|사이|중)?{WORD_END}|야간|night": NIGHT,
 }
 _RELATIVE_DAYS = {
     "그끄저께|그끄제": -3,
     "그저께|그제|(?:the )?day before yesterday": -2,
     "내일 ?모레|모레|(?:the )?day after tomorrow": 2,
-    "어제|어저께|작일|yesterday(?:'s)?|yday": -1,
+    f"어제|어젠|어저께|작일|전일{WORD_END}|yest(?:er?d[ay]{{1,2}})?(?:'s)?|y'?day": -1,
     "오늘|금일|today(?:'s)?": 0,
     "내일|명일|낼(?= ?(?:[0-9]|새벽|아침|오전|오후|저녁|밤|까지))|tomorrow(?:'s)?|tmrw?": 1,
 }
@@ -41,39 +42,30 @@ _SHIFTS = {"지지난": -2, "저저번": -2, "지난": -1, "저번": -1, "last":
 _SHIFTS |= {"이번": 0, "this": 0, "올해": 0, "금년": 0, "다음": 1, "담": 1, "next": 1, "내년": 1}
 _SHIFT = "(지지난|저저번|지난|저번|이번|다음|담|last|previous|this|next)"
 _DIRECTION = "(지난|저번|이번|다음|last|this|next)"
-_WEEKDAY = "([월화수목금토일](?=요일)|mon|tue|wed|thu|fri|sat|sun)(?:요일|(?:s|nes|rs|ur)?day|s|rs?)?"
+_WEEKDAY = "([월화수목금토일](?=요일|욜)|mon|tue|wed|thu|fri|sat|sun)(?:요일|욜|(?:s|nes|rs|ur)?day|s|rs?)?"
 _WEEKDAYS = ["월mon", "화tue", "수wed", "목thu", "금fri", "토sat", "일sun"]
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"({'|'.join(_MONTHS)})(?:r?uary|ch|il|e|y|ust|t|t?ember|ober)?"
 _ZONES = {
-    "kst|한국 ?시간(?:으로)?": "Asia/Seoul",
-    "jst": "Asia/Tokyo",
+    "kst|한국 ?시간(?:으로)?|(?:korean?|seoul) time": "Asia/Seoul",
+    "jst|일본 ?시간(?:으로)?|(?:japan|tokyo) time": "Asia/Tokyo",
     "sgt": "Asia/Singapore",
-    "p[sd]?t": "America/Los_Angeles",
-    "e[sd]?t": "America/New_York",
+    "p[sd]?t|pacific time|(?<=[0-9m] )pacific": "America/Los_Angeles",
+    "e[sd]?t|eastern time|(?<=[0-9m] )eastern": "America/New_York",
     "ces?t": "Europe/Berlin",
 }
-_MERIDIEM = r" ?([ap])(?:m|\.m\.?)"
+_MERIDIEM = r" ?([ap])(?:m|\.m\.?)(?:-?ish)?"
 _NTH = "([0-9]{1,2})(?:st|nd|rd|th)"
 _DATE = "([0-9]{4})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{1,2})"
+_KOREAN_MONTH = "(?:([0-9]{4}|[0-9]{2})년 ?|(작년|올해|금년|내년) ?)?([0-9]{1,2})월"
 _HH_MM = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]{1,9})?)?"
 _OFFSET = "([+-])([0-9]{1,2})(?::?([0-9]{2}))?(?![:0-9])"
 _THRESHOLD = "넘|이상|초과|미만|이하|걸[리린려렸]|짜리|간격|단위"
 _TIME_OF_DAY = "새벽|아침|오전|낮|오후|저녁|밤|자정|정오|[0-9]{1,2}(?:시(?!간)|:)"
-_VAGUE = (
-    "엊그제|며칠|몇 ?(?:분|시간|일|주|달|개월) ?(?:전|동안|간|만)|얼마 ?전|예전|저번에?(?! ?[주달]| ?.요일)"
-    "|지난번|그날|그 ?전날|전날|다음 ?날|익일|(?:한두|두세|두어|서너) ?(?:시간|달|주)|반나절"
-    "|[월연주]초|[월연]말|[초중하]순|[0-9]분기|[상하]반기|재작년|추석|설날|연휴|크리스마스"
-    "|[출퇴]근 ?(?:시간|때|길|전|후)|이따가?|당분간|무기한"
-    "|(?:few|couple(?: of)?|several) (?:min(?:ute)?|hour|day|week|month)s (?:ago|back)|a while (?:ago|back)"
-    "|(?:last|past|next) (?:few|couple(?: of)?|several) (?:min(?:ute)?|hour|day|week|month)s"
-    "|the other (?:day|night)|that (?:day|night)|(?:last|this) quarter|quarter (?:past|to)|fortnight"
-    "|(?:end|start|beginning|middle) of(?= (?:the |last |this |next )?(?:day|week|month|year))|eod|eow"
-    "|christmas|xmas|thanksgiving|black friday|new year'?s|further notice"
-)
 _KOREAN_CLOCK = (
     f"(?:([0-9]{{1,2}})시(?!간|스|도|즌|리즈)|({NATIVE}) ?시(?!간|도){WORD_END})"
-    f"(?: ?(반){WORD_END}| ?([0-9]{{1,2}})분(?! ?(?:{_THRESHOLD}|동안|간))(?: ?([0-9]{{1,2}})초)?| ?정각)?"
+    f"(?: ?(반){WORD_END}| ?([0-9]{{1,2}})분(?! ?(?:{_THRESHOLD}|동안|간))(?: ?([0-9]{{1,2}})초)?| ?정각"
+    "| ?([0-5][0-9])(?= ?(?:쯤|경|에|부터|까지|~|$))|([0-5][0-9])(?= ))?"
 )
 _BARE_HOUR = (
     r"(?:[01]?[0-9]|2[0-4])(?=$|[?!]|[.,](?![0-9])| ?(?:[-~]|부터|에서)"
@@ -139,10 +131,14 @@ def _timestamp(match: re.Match[str]) -> tuple[Value, ...]:
 
 
 def _korean_date(match: re.Match[str]) -> Days:
-    year, shift, month, day = match.groups()
+    year, shift, month, day = match.groups()[:4]
     if shift:
         return days.in_year(_SHIFTS[shift], int(month), _number(day))
     return days.on_date(_full_year(year), int(month), _number(day))
+
+
+def _until_day(first: Days, last: str) -> tuple[Value, ...]:
+    return first, None, days.monthly(int(last))
 
 
 def _full_year(digits: str | None) -> int | None:
@@ -166,8 +162,18 @@ _RULES = [
     _rule("DCZ", rf"{_DATE}(?:t| (?=[0-9:]{{8}}|[0-9:]+ ?[+z])){_HH_MM}(?: ?z| ?{_OFFSET})", _timestamp),
     _rule("DC", rf"{_DATE}t{_HH_MM}", _timestamp),
     _rule("D", rf"{_DATE}\.?", lambda m: days.on_date(int(m[1]), int(m[2]), int(m[3]))),
-    _rule("D", "(?:([0-9]{4}|[0-9]{2})년 ?|(작년|올해|금년|내년) ?)?([0-9]{1,2})월(?: ?([0-9]{1,2})일)?",
-          _korean_date),
+    _rule("D", "(?:20)?(2[0-9])(?:[-.]|(?<=20..))(0[1-9]|1[0-2])[-.]?([0-3][0-9])",
+          lambda m: days.on_date(_full_year(m[1]), int(m[2]), int(m[3])), weak=True),
+    # As Dosa's own findings write it: `01-05 14:00`.
+    _rule("D", "(0[1-9]|1[0-2])-([0-3][0-9])(?= [0-9]{1,2}(?:시(?!간)|:))",
+          lambda m: days.on_date(None, int(m[1]), int(m[2]))),
+    _rule("DtD", f"{_KOREAN_MONTH} ?([0-9]{{1,2}})일? ?[-~] ?([0-9]{{1,2}})일",
+          lambda m: _until_day(_korean_date(m), m[5])),
+    _rule("DtD", rf"{_MONTH}\.? {_NTH}?(?: ?[-–~] ?| to ){_NTH}?(?!:|{_MERIDIEM}| {_MONTH})",
+          lambda m: _until_day(_english_date(None, m[1], m[2]), m[3])),
+    _rule("DtD", "([0-9]{1,2})/([0-9]{1,2}) ?~ ?([0-9]{1,2})(?![/:시])일?",
+          lambda m: _until_day(days.on_date(None, int(m[1]), int(m[2])), m[3])),
+    _rule("D", f"{_KOREAN_MONTH}(?: ?([0-9]{{1,2}})일)?", _korean_date),
     _rule("D", rf"{_MONTH}\.? ([0-9]{{1,2}})(?:st|nd|rd|th)?(?!:|{_MERIDIEM})(?:,? (20[0-9]{{2}}))?",
           lambda m: _english_date(m[4], m[1], m[2])),
     _rule("D", rf"([0-9]{{1,2}})(?:st|nd|rd|th)? (?:of )?{_MONTH}(?! be| have| not)(?:,? (20[0-9]{{2}}))?",
@@ -180,11 +186,14 @@ _RULES = [
     _rule("D", f"([0-9]{{1,2}})일(?= ?(?:에|날|부터|까지|쯤|~|{_TIME_OF_DAY}))날?",
           lambda m: days.monthly(int(m[1]))),
     _rule("D", "(20[0-9]{2})년", lambda m: days.whole_year(int(m[1]))),
-    _rule("V", _VAGUE),
+    _rule("V", doubts.VAGUE),
+    _rule("V", doubts.DAYS_NOT_KNOWN, weak=True),
+    _rule("V", doubts.ZONES_NOT_KNOWN, weak=True),
     _rule("J", "방금(?: ?전)?|조금 ?전|좀 ?전|just now|a moment ago|moments ago"),
     _rule("e", "아까|earlier"),
 
     _rule("DP", "어젯밤|간밤|지난 ?밤|last night(?:'s)?", _always(days.relative(-1), NIGHT)),
+    _rule("DP", "엊저녁", _always(days.relative(-1), _EVENING)),
     _rule("DP", "tonight(?:'s)?|tonite", _always(days.relative(0), NIGHT)),
     _rule("P", "overnight|밤새|밤사이", _always(NIGHT)),
     _rule("D", "this(?= (?:early )?morning| afternoon| evening)", _always(days.relative(0))),
@@ -201,8 +210,10 @@ _RULES = [
     _rule("D", f"{_SHIFT} ?(?:주{WORD_END}|week(?:'s)?)", lambda m: days.in_week(_SHIFTS[m[1]])),
     _rule("D", f"{_SHIFT} ?(?:달|month(?:'s)?)(?: ?([0-9]{{1,2}})일)?",
           lambda m: days.in_month(_SHIFTS[m[1]], _number(m[2]))),
+    _rule("D", f"([전금])주{WORD_END}", lambda m: days.in_week(-(m[1] == "전"))),
+    _rule("D", f"(?:(전월)|금월|이달){WORD_END}", lambda m: days.in_month(-bool(m[1]))),
     _rule("D", "(작년|올해|금년|내년)|(last|this|next) year", lambda m: days.in_year(_SHIFTS[m[1] or m[2]])),
-    _rule("D", f"(?=[a-z]{{3,6}}day|.요일){_WEEKDAY}(?:'s|날)?", lambda m: days.weekly(_weekday(m[1]))),
+    _rule("D", f"(?=[a-z]{{3,6}}day|.요일|.욜){_WEEKDAY}(?:'s|날)?", lambda m: days.weekly(_weekday(m[1]))),
     _rule("D", _WEEKDAY, lambda m: days.weekly(_weekday(m[1])), weak=True),
     _rule("_", r"\([월화수목금토일]\)"),
 
@@ -210,24 +221,32 @@ _RULES = [
     *(_rule("P", words, _always(part), weak=True) for words, part in _PARTS.items()),
     _rule("C", "정오|noon|midday", _always(Clock((12,)))),
     _rule("C", "자정|midnight", _always(Clock((0, 24)))),
-    _rule("C", rf"{_HH_MM}(?:{_MERIDIEM})?(?!:[0-9])", lambda m: _digital_clock(*m.groups())),
+    _rule("CZ", rf"{_HH_MM}(?:z|(?= ?\+[0-9]{{2}}:?[0-9]{{2}}| -[01][0-9][03]0) ?{_OFFSET})",
+          lambda m: (_digital_clock(f"0{m[1]}", m[2], m[3]), _offset(m[4], m[5], m[6]))),
+    # `1400` and `14.30` are figures, except where only a clock can stand.
+    _rule("C", r"(?=[0-9]{4} ?(?:utc|gmt|kst)|(?<=day at )|(?<=at )..h)([012][0-9])[.h]?([0-5][0-9])(?!%)",
+          lambda m: _digital_clock(m[1], m[2], None)),
+    _rule("C", "(?<=around )([0-9]|1[0-2])-?ish(?=$|[?!.,]| yest| to| this| last)", lambda m: _clock(m[1])),
+    _rule("C", rf"{_HH_MM}(?:{_MERIDIEM}|-?ish)?(?!:[0-9])", lambda m: _digital_clock(*m.groups())),
     _rule("C", rf"([0-9]{{1,2}})(?:\.([0-9]{{2}}))?{_MERIDIEM}",
           lambda m: _clock(m[1], _number(m[2]), half=m[3])),
     _rule("C", f"half past ([0-9]{{1,2}})(?:{_MERIDIEM})?", lambda m: _clock(m[1], 30, half=m[2])),
     _rule("C", "([0-9]{1,2}) ?o'?clock", lambda m: _clock(m[1])),
-    _rule("C", _KOREAN_CLOCK, lambda m: _clock(m[1] or m[2], 30 if m[3] else _number(m[4]), m[5])),
+    _rule("C", _KOREAN_CLOCK,
+          lambda m: _clock(m[1] or m[2], 30 if m[3] else _number(m[4] or m[6] or m[7]), m[5])),
     _rule("U", f"[0-9]{{1,3}} ?(?:[-~]|to|or) ?{LENGTH}"),  # `2~3시간` is no one length.
     _rule("U", LENGTH, lambda m: read_length(m[0])),
     _rule("C", _BARE_HOUR, lambda m: _clock(m[0]), weak=True),
     _rule("Z", f"(?:utc|gmt)(?:{_OFFSET})?(?:로| ?기준)?", lambda m: _offset(*m.groups()), weak=True),
     *(_rule("Z", words, _always(ZoneInfo(name)), weak=True) for words, name in _ZONES.items()),
-    _rule("V", "[cmib][sd]t|ae[sd]t|hkt|msk", weak=True),  # Zones that are ambiguous, or not known here
+    _rule("V", doubts.UNCOUNTED),
 
     _rule("h", f"(?:후|뒤){WORD_END}|later|from now(?! (?:on|to|till?|until|for))"),
     _rule("l", f"지난|최근|직전|last|past|previous|now ?- ?(?={LENGTH})"),
     _rule("N", "지금|현재|당장|(?:right )?now(?: on)?"),
     _rule("y", "전후로?|앞뒤로?|±"),
     _rule("a", f"전{WORD_END}|ago"),
+    _rule("a", "(?:(?<=min |hrs )|(?<=mins |utes |hour |ours |days ))back(?! (?:then|to|in|on|up))"),
     _rule("x", "앞으로|향후|next"),
     _rule("i", f"in(?= (?:about |~)?{LENGTH})"),
     _rule("r", "for"),
@@ -242,6 +261,7 @@ _RULES = [
     _rule("b", "before|prior to|이전"),
     _rule("*", "매일|매주|매월|매달|매년|매시간?|마다|every|each|daily|nightly|weekly|monthly"),
     _rule("<", "than|compared (?:to|with)|vs|versus|[<>]=?|(?:over|under|above|at least)(?= [0-9a])"),
+    _rule("@", "(?:(?<=[시정])|(?<=[시정] ))넘어서?(?![가-힣])"),  # `3시 넘어서` is no threshold.
     _rule(">", f"보다|대비|{_THRESHOLD}|or (?:more|longer)"),
     _rule("@", "at|on|in|around|during|에는?|엔|쯤|즈음|무렵|[경께때](?![가-힣])|[경께](?=에|부터)"),
     _rule("_", "the|of|about|approx|roughly|only|just|[,~]"),

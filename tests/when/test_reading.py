@@ -48,6 +48,7 @@ PAST = cases("""
     지난주 화요일 오후; tuesday last week afternoon = 12-29 12:00 12-29 18:00
     지난달; last month; 작년 12월; 12월; december = 12-01 00:00 01-01 00:00
     12월 25일부터 27일까지; Dec 25 to Dec 27; 2026-12-25/2026-12-27 = 12-25 00:00 12-28 00:00
+    12월 25~27일; 12월 25일~27일; Dec 25-27; dec 25th to 27th; 12/25~27; 25 Dec to 27 Dec = 12-25 00:00 12-28 00:00
     12/30~1/2 = 12-30 00:00 01-03 00:00
     주말; last weekend = 01-02 00:00 01-04 00:00
     어제 오후 3시 전후 10분 = 01-05 14:50 01-05 15:10
@@ -64,6 +65,8 @@ FUTURE = cases("""
     4시부터 한시간; 16:00~17:00 = 01-06 16:20 01-06 17:00
     오늘밤 2시부터 4시까지; tomorrow 2-4am = 01-07 02:00 01-07 04:00
     tonight = 01-06 18:00 01-07 06:00
+    오늘 자정까지; until midnight = 01-06 16:20 01-07 00:00
+    내일 자정까지; until midnight tomorrow; 목요일 자정까지 = 01-06 16:20 01-08 00:00
 """)
 
 
@@ -123,7 +126,7 @@ def test_daylight_saving_changes_keep_real_lengths(now, phrase, future, hours):
         ("오늘 오전", True, "already over"),
         *(
             (each, True, "From when until when")
-            for each in ("11pm", "from 11pm", "tomorrow 2h", "2~3시간", "0m", "매일 밤")
+            for each in ("11pm", "from 11pm", "tomorrow 2h", "2~3시간", "0m", "매일 밤", "until morning")
         ),
         *(
             (each, False, "cannot tell when")
@@ -163,6 +166,18 @@ def test_what_would_be_a_guess_is_asked_about(phrase, future, question):
         queries over 5s in the last hour; 1시간 동안 cpu; top 5 tables for the past 60 min = 01-06 15:20 01-06 16:20
         아까 3시에 반영한거; connections jumped from 10 to 90 at 3pm = 01-06 14:30 01-06 15:30
         지금 10분 전부터 느려요; 10분 전부터 락 걸려서 지금 느려요 = 01-06 16:10 01-06 16:20
+        01-05 15:00 cpu; 27.01.05 15:00 cpu; 20270105 15시 cpu; 어제 PM 3시; 어제 오후 3시 넘어서 느려졌어 = 01-05 14:30 01-05 15:30
+        slow yesterday at 1500; around 3pm-ish yesterday; y'day 3pm; yesterdy 3pm; 화욜 오후 3시에 = 01-05 14:30 01-05 15:30
+        yesterday 06:00Z; 5 Jan 2027 06:00:00 +0000; yesterday 01:00 -0500; yesterday 0600 utc = 01-05 14:30 01-05 15:30
+        jan 5 1am eastern; jan 4 10pm pacific time = 01-05 14:30 01-05 15:30
+        어제 14시30 락; 어제 오후 2시 30 쯤 락; yesterday at 14.30; yesterday at 14h30 = 01-05 14:15 01-05 14:45
+        어젠 왜 느렸어; 전일 cpu 어땠어; connections peaked at 1400 yesterday; yesterday eastern replica lag; 어제 당일 배송 주문 = 01-05 00:00 01-06 00:00
+        엊저녁에 느렸어 = 01-05 17:00 01-05 22:00
+        전주 cpu 어땠어 = 12-28 00:00 01-04 00:00
+        전월 cpu = 12-01 00:00 01-01 00:00
+        사십오분 전 cpu; forty five minutes ago; forty-five mins ago; 45 mins back = 01-06 15:20 01-06 15:50
+        two and a half hours ago; 2 and a half hours ago = 01-06 13:20 01-06 14:20
+        24시간 cpu 그래프; 하루 커넥션 추이; cpu graph 24h; 24h cpu chart = 01-05 16:20 01-06 16:20
         새벽에 cpu 튄거 = 01-06 00:00 01-06 06:00
         점심때 느렸어 = 01-06 11:00 01-06 14:00
         지난 7일 매일 주문수 = 12-30 16:20 01-06 16:20
@@ -193,6 +208,10 @@ def test_time_is_found_in_a_sentence(question, expected):
         "good morning, 3/4 of the pool sat idle and it may be the 2nd replica",
         "connections went from 5 to 10",
         "낮은 cpu, 두 시스템, 30초 전체, 연락처",
+        "전일 대비 주문수, 전월 대비 매출",
+        "1시간 평균 그래프, 5분 cpu 그래프, chart it by 1h",
+        "load is at 14.30 on mysql 5.7 and id 20270105 is stuck, 10분 넘어서 도는 쿼리",
+        "what is the server time now, 지금 서버 시간, five to 10 connections",
         "see https://example.com/2027-01-02/3pm",
     ],
 )
@@ -214,6 +233,19 @@ def test_what_only_looks_like_a_time_is_none(question):
         "yesterday 3pm CST",
         "3시 이전",
         "10시 10분 전",
+        "1.5 14시 cpu",
+        "0105 14시 cpu",
+        "12월 말 cpu",
+        "엊그저께 느렸어",
+        "열다섯 시간 전에",
+        "2 nights ago",
+        "seventeen days ago",
+        "the night before last",
+        "mid december",
+        "ten past 3pm",
+        "yesterday 3pm London time",
+        "yesterday 14:00 Europe/Berlin",
+        "어제 오후 3시 미국 시간",
     ],
 )
 def test_unreadable_time_in_a_sentence_is_not_taken_for_now(question):
@@ -245,6 +277,12 @@ def test_time_beside_a_long_paste_is_found():
 def test_commands_time_is_split_from_its_reason(text, expected, rest):
     window, reason = split_window(text, NOW, future=True)
     assert (shown(window), reason) == (expected, rest)
+
+
+@pytest.mark.parametrize("text", ["2h tomorrow", "2h tonight", "2시간 내일"])
+def test_a_day_after_a_length_is_not_taken_for_the_reason(text):
+    with pytest.raises(UnclearTime, match="From when until when"):
+        split_window(text, NOW, future=True)
 
 
 @pytest.mark.parametrize(
