@@ -1,4 +1,5 @@
 import asyncio
+import base64
 import os
 import re
 import sys
@@ -6,6 +7,8 @@ from contextlib import suppress
 from subprocess import PIPE
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as LoopbackServer
 
 from dosa_bot.servers.knowledge.library import open_library
 from dosa_bot.servers.knowledge.refusals import UnknownDocument
@@ -133,6 +136,32 @@ async def test_an_unreachable_remote_is_a_gap_and_its_url_is_never_shown(tmp_pat
     assert "kept" in git(remote, "show", "main:order-prd/work-history.md")
     assert "TOKEN123" not in f"{answer}{outcome}{caplog.text}"
     assert not any(b"TOKEN123" in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize(("token", "trouble"), [("TOKEN123", type(None)), ("TOKEN456", remotes.Denied)])
+async def test_a_token_in_the_url_stays_out_of_the_persons_credential_store(
+    tmp_path, folder, remote, monkeypatch, caplog, token, trouble
+):
+    async def serve(request):
+        if request.headers.get("Authorization") != f"Basic {base64.b64encode(b'dosa:TOKEN123').decode()}":
+            return web.Response(status=401, headers={"WWW-Authenticate": "Basic"})
+        return web.FileResponse(remote / request.match_info["file"])
+
+    push_as_a_person(remote, {FILE: TEXT})
+    git(remote, "update-server-info")
+    store = put(tmp_path, "credentials", "")
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "1")
+    monkeypatch.setenv("GIT_CONFIG_KEY_0", "credential.helper")
+    monkeypatch.setenv("GIT_CONFIG_VALUE_0", f"store --file {store}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    app = web.Application()
+    app.router.add_get("/{file:.*}", serve)
+    async with (
+        LoopbackServer(app) as host,
+        open_library(inventory_for(folder, f"http://dosa:{token}@127.0.0.1:{host.port}/")) as library,
+    ):
+        assert isinstance(await library.sync(), trouble)
+    assert token not in store.read_text() + caplog.text
 
 
 async def test_a_remote_that_hangs_holds_up_neither_an_answer_nor_the_exit(

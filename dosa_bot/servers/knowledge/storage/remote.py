@@ -16,6 +16,7 @@ from dosa_bot.servers.knowledge.storage.repository import Repository
 
 _ATTEMPTS = 12
 _USUAL_BRANCHES = ("main", "master")
+_HAS_PASSWORD = re.compile(r"(?i)https?://[^/@]*:[^/]*@")
 _DENIED = re.compile(
     r"(?i)authentication|permission denied|could not read (?:user|pass)|error: 40[13]|host key"
 )
@@ -74,7 +75,9 @@ class NotFetchedYet(OutOfStep):
 class Remote:
     def __init__(self, repository: Repository, url: str, seconds: float = 120) -> None:
         self._repository, self._url = repository, url
-        self._network = Git(repository.root, {"remote.dosa.url": url}, seconds)
+        # A credential helper would store the URL's token, and then offer it for the person's own pushes.
+        no_helper = {"credential.helper": ""} if _HAS_PASSWORD.match(url) else {}
+        self._network = Git(repository.root, {"remote.dosa.url": url, **no_helper}, seconds)
 
     @property
     def has_ever_synced(self) -> bool:
