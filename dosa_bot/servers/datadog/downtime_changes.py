@@ -21,7 +21,11 @@ from dosa_bot.tool_protocol import Outcome, Undo
 from dosa_bot.when import UnclearTime, find_duration, find_window, say_moment
 
 _ID = r"^[0-9a-fA-F-]{8,40}$"
-_SOONER = re.compile(r"^\s*-|줄|단축|일찍|당겨|short|less|sooner|minus", re.IGNORECASE)
+# The 줄 of `연장해줄래` and the `less` of `unless` shorten nothing.
+_SOONER = re.compile(
+    r"^\s*-|줄[여이인일임]|단축|일찍|당[겨기]|빼|\b(?:shorte[nr]|less|sooner|minus|reduce|cut)\b",
+    re.IGNORECASE,
+)
 _NOTHING: TypeAdapter[object] = TypeAdapter(object)
 
 _EXTEND = Words(ko="{servers} 알람 끄기 연장", en="Extend the mute of {servers}")

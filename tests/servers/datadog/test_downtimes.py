@@ -78,6 +78,9 @@ async def test_thirty_more_minutes_needs_no_id_and_keeps_the_start(datadog, clie
         ("6시까지", "06:00"),
         ("by 1h", "02:30"),
         ("30분 줄여줘", "01:00"),
+        ("reduce by 30m", "01:00"),
+        ("30분만 더 연장해줄래", "02:00"),
+        ("30m, unless it is over", "02:00"),
     ],
 )
 async def test_new_end_is_read_from_within_the_downtime(client, by, end):
