@@ -50,6 +50,17 @@ async def test_printed_entries_load_and_no_file_is_written(aws, config, capsys, 
     assert servers["order"].datadog_scope == "dbclusteridentifier:order"
 
 
+@pytest.mark.parametrize(("name", "indent"), [("on", "  "), ("erp", "\xa0\xa0")])
+async def test_an_entry_that_the_inventory_reads_is_never_added_again(aws, config, name, indent):
+    aws.add_instance(name)
+    config.write_text(f"servers:\n{indent}{name}: {{url: 'mysql://db.example/x'}}\n", encoding="utf-8")
+
+    await run(config)
+    await run(config)
+
+    assert list(load_inventory(config).entries) == [name, "order", "pay"]
+
+
 async def test_with_a_password_set_entries_get_urls_and_readers_but_not_the_password(
     aws, config, monkeypatch
 ):
