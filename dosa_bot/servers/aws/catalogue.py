@@ -42,6 +42,7 @@ class Metric:
     scale: float = 1  # From CloudWatch's number to seconds or bytes
     on: Literal["node", "writer", "reader", "whole"] = "node"
     statistic: Literal["Average", "Sum", "Maximum", "Minimum"] = "Average"
+    every: int = 60  # Seconds between its samples
     low_is_bad: bool = False
     engine: str = ""  # Part of the name of the only engine that has it
     # A key metric is fetched unasked. An optional one is too, but only some storage types and sizes have it.
@@ -106,7 +107,7 @@ _FAMILIES: dict[str, tuple[Metric, ...]] = {
         Metric("AuroraReplicaLagMaximum", LATENCY, 0.001, on="writer", rank="extra"),
         Metric("VolumeBytesUsed", BYTES, on="whole", rank="extra"),
         *(
-            Metric(f"Volume{way}IOPs", A_MINUTE, on="whole", statistic="Sum", rank="extra")
+            Metric(f"Volume{way}IOPs", A_MINUTE, on="whole", statistic="Sum", every=300, rank="extra")
             for way in ("Read", "Write")
         ),
         *(

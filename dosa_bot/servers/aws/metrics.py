@@ -128,7 +128,7 @@ async def _fetch(
                 raise Unseen.from_code(result["StatusCode"], "cloudwatch:GetMetricData")
             probe, statistic = key = wanted[int(result["Id"][1:])]
             # A sum is given a minute, so that it means the same at every resolution.
-            scale = probe.metric.scale * (60 / period if statistic == "Sum" else 1)
+            scale = probe.metric.scale * (60 / max(period, probe.metric.every) if statistic == "Sum" else 1)
             for at, value in zip(result["Timestamps"], result["Values"], strict=True):
                 found.setdefault(key, []).append((at, value * scale))
     return {key: sorted(points) for key, points in found.items()}

@@ -1,5 +1,4 @@
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +9,7 @@ from dosa_bot.events import EVENT
 from dosa_bot.inventory import parse_inventory
 from dosa_bot.servers.aws.server import open_server
 from dosa_bot.settings import Settings
+from tests.servers.perf import client as perf
 from tests.standins.aws import REGION, Aws
 
 NOW = datetime(2027, 1, 2, 3, 0, tzinfo=UTC)  # Noon in Seoul
@@ -17,15 +17,7 @@ ORDER = {"order": {"aws": {"region": REGION, "cluster": "order"}}}
 PAY = {"pay": {"aws": {"region": REGION, "instance": "pay"}}}
 
 
-@dataclass
-class Answer:
-    text: str
-    events: list
-    is_error: bool
-
-    def of(self, kind):
-        return [each for each in self.events if each.type == kind]
-
+class Answer(perf.Answer):
     @property
     def kinds(self):
         return [each.kind for each in self.of("finding")]

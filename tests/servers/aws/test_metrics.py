@@ -50,6 +50,16 @@ async def test_a_one_minute_spike_survives_a_week(aws):
     assert len(chart.series[0].points) <= 120
 
 
+@pytest.mark.parametrize("when", ["last 1h", "last 3d"])
+async def test_a_count_taken_every_five_minutes_is_the_same_rate_at_any_resolution(aws, when):
+    cluster = {"DBClusterIdentifier": "order"}
+    aws.put_metrics("AWS/RDS", cluster, VolumeReadIOPs=lambda at: None if at.minute % 5 else 500)
+
+    table, _ = (await ask("metrics", server="order", metrics=["VolumeReadIOPs"], when=when)).events
+
+    assert table.rows[0][1] == "100/min"
+
+
 async def test_units_are_converted_and_auroras_name_for_lag_is_found(aws):
     aws.set_metrics("order-1", CommitLatency=4)
 
