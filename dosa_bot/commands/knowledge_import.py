@@ -37,14 +37,14 @@ _COST = Words(
 )
 _GO_ON = Words(ko="계속할까요? [y/N] ", en="Go on? [y/N] ")
 _SPENT = Words(ko="요약 비용: ${cost:.3f}", en="The summaries cost ${cost:.3f}.")
-_IMPORTED = Words(ko="{name}: 섹션 {sections}개, {pages}쪽", en="{name}: {sections} sections, {pages} pages")
+_IMPORTED = Words(ko="{name}: 섹션 {sections}개, {pages}쪽", en="{name}: sections {sections}, pages {pages}")
 _NO_TEXT = Words(
     ko="이 트리에는 본문이 없어 제목과 요약만 가져왔습니다. 본문은 --pdf로 PDF를 지정하면 들어갑니다.",
     en="This tree holds no text, so only its titles and summaries came in. --pdf adds the text.",
 )
 _BLANK_PAGES = Words(
     ko="{count}쪽에는 텍스트가 없습니다. 스캔한 쪽이라면 OCR을 돌린 뒤 다시 가져와 주세요.",
-    en="{count} pages have no text. If they were scanned, run OCR and import the file again.",
+    en="Pages with no text: {count}. If they were scanned, run OCR and import the file again.",
 )
 _NOT_PUSHED = Words(ko="커밋했지만 push하지 못했습니다. {why}", en="Committed, but not pushed. {why}")
 

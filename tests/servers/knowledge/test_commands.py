@@ -36,8 +36,8 @@ async def test_a_pdf_is_imported_with_progress_and_exported(settings, tmp_path, 
     file = put(tmp_path, "run book.pdf", make_pdf(["Backups", None, "Failover", "End"]))
     assert await knowledge_import.run(settings, file, "주문", author="Kim") == 0
     said = capsys.readouterr()
-    assert said.out == "order-prd/run book: 4 sections, 4 pages\n"
-    assert "Reading the PDF: 2/4" in said.err and "1 pages have no text" in said.err
+    assert said.out == "order-prd/run book: sections 4, pages 4\n"
+    assert "Reading the PDF: 2/4" in said.err and "Pages with no text: 1." in said.err
     assert git(folder, "log", "--format=%an %s") == "Kim Import order-prd/run book"
     await knowledge_export.run(settings, "order-prd/run book")
     assert json.loads(capsys.readouterr().out)["pages"][2] == {"page": 3, "content": "Failover"}
