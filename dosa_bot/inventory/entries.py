@@ -97,6 +97,7 @@ class ServerEntry(_Entry):
     datadog_scope: str | None = None
     read_rows: bool = False
     allow_kill: bool = False
+    record: bool = True
     channels: Channels = []
 
     @model_validator(mode="after")
@@ -132,6 +133,12 @@ class PerfEntry(_Entry):
     thresholds: Thresholds = Thresholds()
 
 
+class HistoryEntry(_Entry):
+    interval: float = Field(default=10, ge=0.1, le=60)  # Seconds between probes
+    days: float = Field(default=3, gt=0, le=90)
+    megabytes: float = Field(default=256, ge=1, le=1 << 20)  # For the whole fleet
+
+
 class DatadogEntry(_Entry):
     max_downtime_hours: PositiveFloat = 24
 
@@ -161,6 +168,7 @@ class Inventory(_Entry):
     entries: dict[Name, ServerEntry] = Field(alias="servers", min_length=1)
     slack: SlackEntry = SlackEntry()
     perf: PerfEntry = PerfEntry()
+    history: HistoryEntry = HistoryEntry()
     datadog: DatadogEntry = DatadogEntry()
     knowledge: KnowledgeEntry = KnowledgeEntry()
     mcp_servers: dict[Name, McpServerEntry] = {}

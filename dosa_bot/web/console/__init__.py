@@ -1,4 +1,4 @@
-"""The web console: a notepad for the team's notes, and the audit log."""
+"""The web console: a notepad for the team's notes, each server's timeline, and the audit log."""
 
 import socket
 from collections.abc import AsyncIterator
@@ -10,8 +10,10 @@ from redis.asyncio import Redis
 
 from dosa_bot.inventory import Inventory
 from dosa_bot.servers.knowledge.library import open_library
+from dosa_bot.servers.perf.history.tool import Historian
 from dosa_bot.settings import Settings
 from dosa_bot.store.audit import AuditLog
+from dosa_bot.store.history import HistoryStore
 from dosa_bot.web.app import Endpoint, create_web_app
 from dosa_bot.web.console.access import Door
 from dosa_bot.web.console.routes import console_routes
@@ -39,8 +41,9 @@ async def open_console(
     door = Door(settings, is_on_loopback=address.is_loopback)
     shown = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
     url = (settings.dosa_console_url or f"http://{shown}:{port}").strip().rstrip("/")
+    historian = Historian(inventory, HistoryStore(redis, inventory.history))
     async with open_library(inventory) as library:
-        app = create_web_app(slack_events, console_routes(door, library, AuditLog(redis)))
+        app = create_web_app(slack_events, console_routes(door, library, AuditLog(redis), historian))
         async with serve_http(app, listener):
             # A browser sends no fragment, so no log on the way holds the ticket.
             link = f"{url}/sign-in#ticket={door.ticket}" if door.ticket else url

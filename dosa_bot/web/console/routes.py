@@ -14,10 +14,12 @@ from starlette.staticfiles import StaticFiles
 from dosa_bot.errors import DosaError, Unexpected, UnknownServer
 from dosa_bot.servers.knowledge.library import Library
 from dosa_bot.servers.knowledge.refusals import GitFailed, NotSaved, TooLarge, UnknownRevision
+from dosa_bot.servers.perf.history.tool import Historian
 from dosa_bot.store.audit import AuditLog
 from dosa_bot.web.console import changes, pages, signing_in
 from dosa_bot.web.console.access import Door
 from dosa_bot.web.console.refusals import Refusal, SignedOut
+from dosa_bot.web.console.timeline import timeline
 from dosa_bot.web.console.visit import Visit
 
 log = logging.getLogger(__name__)
@@ -41,7 +43,7 @@ _STATUSES = {
 }
 
 
-def console_routes(door: Door, library: Library, audit: AuditLog) -> list[BaseRoute]:
+def console_routes(door: Door, library: Library, audit: AuditLog, historian: Historian) -> list[BaseRoute]:
     def route(method: str, path: str, handler: Handler, is_public: bool = False) -> Route:
         async def endpoint(request: Request) -> Response:
             response = await _answer(Visit(request, library), door, handler, is_public)
@@ -68,6 +70,7 @@ def console_routes(door: Door, library: Library, audit: AuditLog) -> list[BaseRo
         route("GET", "/notes/{server}/{stem}/history", pages.history),
         route("GET", "/new", pages.new_note),
         route("GET", "/search", pages.search),
+        route("GET", "/timeline/{server}", partial(timeline, historian)),
         route("GET", "/audit", partial(pages.audit, audit)),
         route("POST", "/outline", changes.outline),
         route("POST", "/save", changes.save),

@@ -1,12 +1,14 @@
 """At most three working connections a server, across its databases: opened late and closed when idle.
 
 The drivers' pools serve one database each and keep connections warm, so neither can hold that limit.
+A server that is being recorded has one more, which is kept, so that Dosa can see it when it is full.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -25,12 +27,66 @@ MAX_CONNECTIONS = 3
 IDLE_SECONDS = 60.0
 # The server's own time-out should come first, since it leaves the connection usable.
 _GRACE_SECONDS = 0.2
+# A slow server may have no room for a new kept connection, so a late answer on it is waited out.
+_KEPT_PATIENCE_SECONDS = 30.0
 
 
 @dataclass(slots=True)
 class _Parked:
     database: str | None
     expiry: asyncio.TimerHandle
+
+
+class _Kept:
+    """The connection for watching. It is never cancelled: the server's own time limit ends its statements."""
+
+    def __init__(self, connect: Callable[[], Awaitable[Connection]]) -> None:
+        self.turn = asyncio.Lock()
+        self._connect = connect
+        self._connection: Connection | None = None
+        self._work: asyncio.Task[None] | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._connection is not None
+
+    async def run(self, statements: Sequence[Statement], seconds: float, outcomes: list[Outcome]) -> None:
+        await self.turn.acquire()
+        self._work = asyncio.create_task(self._run(statements, seconds, outcomes))
+        self._work.add_done_callback(self._end_turn)
+        await asyncio.shield(self._work)
+
+    def _end_turn(self, work: asyncio.Task[None]) -> None:
+        self.turn.release()
+        if not work.cancelled():
+            work.exception()  # Its caller may have stopped waiting.
+
+    async def _run(self, statements: Sequence[Statement], seconds: float, outcomes: list[Outcome]) -> None:
+        while True:
+            was_open = self.is_open
+            connection = self._connection = self._connection or await self._connect()
+            try:
+                if left := statements[len(outcomes) :]:
+                    async with asyncio.timeout(_KEPT_PATIENCE_SECONDS):
+                        await connection.run(left, seconds, outcomes.append)
+            except failures.ConnectionLost:
+                if not was_open:
+                    raise
+            finally:
+                if not connection.is_idle:
+                    await self.drop()
+            if len(outcomes) == len(statements):
+                return
+
+    async def drop(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            await connection.close()
+
+    async def close(self) -> None:
+        if self._work and self._work.cancel():
+            await asyncio.wait([self._work])
+        await self.drop()
 
 
 class Pool:
@@ -43,6 +99,7 @@ class Pool:
         # Slow work never takes the last slot: that one is for finding the blocker.
         self._slow_slots = asyncio.Semaphore(MAX_CONNECTIONS - 1)
         self._spare = asyncio.Lock()  # The one more connection that cancelling may take
+        self.kept = _Kept(partial(self._connect, address.database))
         self._parked: dict[Connection, _Parked] = {}
         self._working: set[Connection] = set()
         self._opening = 0
@@ -50,7 +107,12 @@ class Pool:
         self._chores: set[asyncio.Task[None]] = set()
 
     async def run(
-        self, database: str | None, statements: Sequence[Statement], seconds: float, is_urgent: bool
+        self,
+        database: str | None,
+        statements: Sequence[Statement],
+        seconds: float,
+        is_urgent: bool,
+        is_watching: bool = False,
     ) -> list[Outcome]:
         outcomes: list[Outcome] = []
         failure: failures.DatabaseFailure = failures.Busy()
@@ -58,11 +120,21 @@ class Pool:
         try:
             async with asyncio.timeout(seconds + _GRACE_SECONDS):
                 while True:
+                    if is_watching:
+                        failure = failures.TimedOut(seconds=seconds)
+                        await self.kept.run(statements, seconds, outcomes)
+                        return outcomes
                     try:
                         async with self._lease(database, is_urgent) as (connection, was_parked):
                             failure = failures.TimedOut(seconds=seconds)
                             if statements:
                                 await connection.run(statements[len(outcomes) :], seconds, outcomes.append)
+                    except failures.ConnectionsFull:
+                        # Only to find who fills the server: slow work would keep the recorder from looking.
+                        is_watching = is_urgent and self.kept.is_open and database == self._address.database
+                        if not is_watching:
+                            raise
+                        continue
                     except failures.ConnectionLost:
                         # One that died while parked, in a restart say, is no reason to fail.
                         losses += 1
@@ -100,24 +172,22 @@ class Pool:
             for connection, parked in reversed(self._parked.items()):
                 if parked.database == database:
                     return self._unpark(connection), True
-            self._opening += 1
             try:
-                if len(self._parked) + len(self._working) + self._opening > MAX_CONNECTIONS:
-                    await self._unpark(next(iter(self._parked))).close()
-                opened: Connection = await self._driver.connect(self._address, database)
+                async with self._counted_as_opening():
+                    return await self._connect(database), False
             except failures.ConnectionsFull:
                 # On a full server, a connection that we already have is the only way in.
                 if any(parked.database == database for parked in self._parked.values()):
                     continue
                 if not self._working:
                     raise
-            else:
-                self.release = opened.release
-                return opened, False
-            finally:
-                self._opening -= 1
             self._given_back.clear()
             await self._given_back.wait()
+
+    async def _connect(self, database: str | None) -> Connection:
+        opened: Connection = await self._driver.connect(self._address, database)
+        self.release = opened.release
+        return opened
 
     def _park(self, connection: Connection, database: str | None) -> None:
         expiry = asyncio.get_running_loop().call_later(
@@ -134,10 +204,34 @@ class Pool:
     async def _abort(self, connection: Connection, slots: AsyncExitStack) -> None:
         async with slots:
             try:
-                await connection.abort(self._spare)
+                async with self._room_to_cancel():
+                    await connection.abort(self._spare)
             finally:
                 self._working.remove(connection)
                 self._given_back.set()
+
+    @asynccontextmanager
+    async def _room_to_cancel(self) -> AsyncIterator[None]:
+        """MySQL cancels from a session of its own. That takes a free working place, or else the kept one."""
+        if self._address.engine != "mysql":
+            yield
+        elif self.kept.is_open and not self._slots.locked():
+            async with self._slots, self._counted_as_opening():
+                yield
+        else:
+            async with self.kept.turn:
+                await self.kept.drop()
+                yield
+
+    @asynccontextmanager
+    async def _counted_as_opening(self) -> AsyncIterator[None]:
+        self._opening += 1
+        try:
+            if len(self._parked) + len(self._working) + self._opening > MAX_CONNECTIONS:
+                await self._unpark(next(iter(self._parked))).close()
+            yield
+        finally:
+            self._opening -= 1
 
     def _start(self, chore: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(chore)
@@ -145,6 +239,7 @@ class Pool:
         task.add_done_callback(self._chores.discard)
 
     async def close(self) -> None:
+        await self.kept.close()
         for connection in list(self._parked):
             self._start(self._unpark(connection).close())
         if self._chores:
@@ -159,6 +254,7 @@ class Database:
     engine: Engine
     name: str | None
     _pool: Pool
+    is_watching: bool = False  # Its statements run on the kept connection.
 
     async def release(self) -> Release:
         if self._pool.release is None:
@@ -174,7 +270,7 @@ class Database:
         Raises `DatabaseFailure` when none could be run. Nothing here checks the SQL: a user's goes through
         the guard first.
         """
-        return await self._pool.run(self.name, statements, seconds, is_urgent)
+        return await self._pool.run(self.name, statements, seconds, is_urgent, self.is_watching)
 
     async def fetch(self, statement: Statement | str) -> Rows:
         [outcome] = await self.run([Statement(statement) if isinstance(statement, str) else statement])
@@ -194,6 +290,15 @@ class Fleet:
         if server.url is None:
             raise failures.NoAddress
         return Database(server, server.url.engine, name or server.url.database, self._pools[server.name])
+
+    @asynccontextmanager
+    async def watch(self, nickname: str) -> AsyncIterator[Database]:
+        """The server on its kept connection, which opens on first use and stays until the block ends."""
+        database = self.database(nickname)
+        try:
+            yield replace(database, is_watching=True)
+        finally:
+            await database._pool.kept.close()
 
     async def close(self) -> None:
         await asyncio.gather(*(pool.close() for pool in self._pools.values()))

@@ -1,0 +1,1 @@
+"""The recorder, which remembers what each server was doing, and `history`, which tells it."""
