@@ -1,0 +1,1 @@
+"""Questions about the application's data: which tables bear on one, and running its SQL."""

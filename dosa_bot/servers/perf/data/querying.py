@@ -1,0 +1,116 @@
+"""The `query_data` tool.
+
+The server's planner judges the statement, so nothing is refused for a name that Dosa merely cannot resolve,
+and sound SQL waits for neither the schema nor a second parser. Those only explain a failure.
+"""
+
+import asyncio
+import re
+from dataclasses import replace
+
+from dosa_bot.errors import DosaError
+from dosa_bot.events import Error, Sql
+from dosa_bot.inventory import Engine
+from dosa_bot.inventory.entries import PerfEntry
+from dosa_bot.language import Words
+from dosa_bot.servers.briefing import reply_with
+from dosa_bot.servers.perf.connections import Database, Rows
+from dosa_bot.servers.perf.data import dialect
+from dosa_bot.servers.perf.data.cost import check_plan
+from dosa_bot.servers.perf.data.keeping import Schemas
+from dosa_bot.servers.perf.data.plain_errors import UNKNOWN_NAME, in_plain_words
+from dosa_bot.servers.perf.data.schema import Schema
+from dosa_bot.servers.perf.execution import _THE_STATEMENT, _WHOLE_RESULT, _unmet_needs
+from dosa_bot.servers.perf.failures import DatabaseFailure, Rejected
+from dosa_bot.servers.perf.guard import Access, refusals, run_vetted, vet
+from dosa_bot.servers.perf.results import Fitted, fit
+from dosa_bot.servers.toolset import Call, Reply
+
+IS_WHOLE = "dosa/is_whole"  # In the result's `_meta`
+_QUERY = re.compile(r"[ (;]*(?:select|with|table|values)\b")
+_VALUE_CUT_BY_MYSQL = ("Warning 1260:", "Warning 1301:")  # By group_concat_max_len or max_allowed_packet
+
+
+class NotAQuery(DosaError):
+    ko = "query_data는 SELECT만 실행합니다. SHOW는 `execute_sql`을, 실행 계획은 `explain`을 사용하세요."
+    en = "query_data runs only a SELECT. Use `execute_sql` for SHOW, and `explain` for a plan."
+
+
+class OtherDialect(DosaError):
+    ko = "실행하지 않았습니다: 이 엔진에서는 오류 없이 다른 뜻으로 실행되는 표현이 있습니다.\n{hints}"
+    en = "Not run: this engine would take part of it to mean something else, with no error.\n{hints}"
+
+
+async def query_data(
+    call: Call, database: Database, schemas: Schemas, sql: str, caps: PerfEntry, max_rows_examined: int
+) -> Reply:
+    server = database.server.name
+    shown = Sql(server=server, sql=sql)
+    try:
+        vetted = await vet(database, sql, Access.ROWS)
+        await asyncio.to_thread(_check_text, sql, database.engine)
+        await check_plan(database, vetted.sql, max_rows_examined)
+        rows = await run_vetted(database, vetted, Access.ROWS, caps.max_rows, caps.max_bytes)
+        unmet = await _unmet_needs(database, vetted.catalogues)
+    except DosaError as error:
+        if isinstance(error, DatabaseFailure) and not isinstance(error, Rejected):
+            failure = error
+            reply = reply_with(call, lambda language: [shown, failure.gap(server, _THE_STATEMENT, language)])
+        else:
+            reply = await _explained(call, error, database, schemas, shown)
+        return replace(reply, is_error=True, meta={IS_WHOLE: False})
+    fitted = fit(rows, caps.max_rows, caps.max_bytes)
+    reply = reply_with(
+        call,
+        lambda language: [
+            shown,
+            fitted.table("", language),
+            *(each.gap(server, _WHOLE_RESULT, language) for each in unmet),
+        ],
+    )
+    return replace(reply, meta={IS_WHOLE: not unmet and _is_whole(rows, fitted)})
+
+
+def _check_text(sql: str, engine: Engine) -> None:
+    # EXPLAIN ANALYZE would run a statement whose cost was never checked.
+    if not _QUERY.match(dialect.outline(sql, engine)):
+        raise NotAQuery
+    if hints := dialect.quietly_wrong(sql, engine):
+        raise OtherDialect(hints=_together([*hints, *dialect.likely_causes(sql, engine)]))
+
+
+def _is_whole(rows: Rows, fitted: Fitted) -> bool:
+    if rows.is_cut or len(fitted.rows) < len(rows.rows):
+        return False
+    is_shortened = fitted.rows != rows.rows and any(
+        cell and cell.endswith("…(cut)") for cell in fitted.rows[0]
+    )
+    return not is_shortened and not any(each.startswith(_VALUE_CUT_BY_MYSQL) for each in rows.warnings)
+
+
+async def _explained(call: Call, error: DosaError, database: Database, schemas: Schemas, shown: Sql) -> Reply:
+    """All that is wrong at once, since the writer has few tries."""
+    problems = []
+    if isinstance(error, refusals.NoSuchTable) or error.values.get("code") in UNKNOWN_NAME:
+        try:
+            schema = await schemas.get(database)
+        except DatabaseFailure:
+            pass  # The server's own error still names one.
+        else:
+            problems = await asyncio.to_thread(_unknown_names, shown.sql, database.engine, schema)
+    plain = in_plain_words(error) if isinstance(error, Rejected) else None
+    problems = problems or [plain or error.words]
+    if isinstance(error, Rejected | refusals.Unreadable | refusals.UnknownFunction | refusals.NoSuchTable):
+        problems += await asyncio.to_thread(dialect.likely_causes, shown.sql, database.engine)
+    for_model = [*problems, error.words] if plain else problems
+    return Reply(_together(for_model).en, [shown, Error(message=_together(problems).say(call.language))])
+
+
+def _unknown_names(sql: str, engine: Engine, schema: Schema) -> list[Words]:
+    from dosa_bot.servers.perf.data.trees import unknown_names
+
+    return unknown_names(sql, engine, schema)
+
+
+def _together(lines: list[Words]) -> Words:
+    return Words(ko="\n".join(each.ko for each in lines), en="\n".join(each.en for each in lines))
