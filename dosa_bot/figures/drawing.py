@@ -134,7 +134,7 @@ def _upright(
     mark = None if chart.categories else chart.mark
     if mark:
         sheet.top -= 8
-    axes = sheet.plot(left, 30 if chart.categories else 44, MARGIN + 8)
+    axes = sheet.plot(left, 30 if chart.categories and " " not in chart.categories[0] else 44, MARGIN + 8)
     axes.set_yticks(ticks, labels)
     axes.set_ylim(ticks[0] - (ticks[-1] - ticks[0]) / 200, ticks[-1])
     axes.grid(axis="y")
@@ -235,7 +235,7 @@ def _category_axis(axes: Axes, categories: list[str], room: float) -> None:
     # Hours of one day need no date.
     days = {each.partition(" ")[0] for each in categories}
     if len(days) == 1 and all(" " in each for each in categories):
-        axes.set_xlabel(fit(days.pop(), room), color=FAINT, size=9, loc="right", labelpad=0)
+        axes.set_xlabel(fit(days.pop(), room), color=FAINT, size=10, loc="right")
         categories = [each.partition(" ")[2] for each in categories]
     widest = min(max(map(width_of, categories)), 110)
     every = math.ceil((widest + 12) * count / room)

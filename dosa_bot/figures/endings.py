@@ -3,11 +3,12 @@
 import re
 from collections.abc import Container, Iterator
 
-_GAP = r"(?:\s|/\*.*?\*/)"
+_GAP = r"(?>\s|\xa0|/\*.*?\*/)"
 _LITERAL = r"(?:[xbe]?'(?:[^'\n]|'')*'?|\"[^\"\n]*\"?|[‘“][^’”\n]*[’”]?|0x[0-9a-f]+)"
 _COMMAND = re.compile(
     rf"""(?<![a-z0-9])(?:
-        (?:pg_catalog\.|mysql\.)?(?:pg_(?:terminate|cancel)_backend|rds_kill(?:_query)?)["`*]*{_GAP}*\(
+        (?:pg\\?_catalog\.|mysql\.)?(?:pg\\?_(?:terminate|cancel)\\?_backend|rds\\?_kill(?:\\?_query)?)
+            ["`*]*{_GAP}*\(
             (?P<argument>(?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)?
       | kill(?:{_GAP}+(?:hard|soft|query|connection|id|-\w+))*(?:
             (?:\*\*)?{_GAP}+(?P<wrap>\*\*|[`'"(]|)(?P<session>\d+)
@@ -35,6 +36,7 @@ _BEFORE = re.compile(
     r"(?:(?:[\w.*]+\s*[,(]\s*)*['\"]?|[^;]*\bfrom\b[^;]*\b(?:where|and)\s+)\Z",
     re.I | re.A,
 )
+_SEMICOLON = re.compile(";?")
 _AFTER = re.compile(
     r"(?:(?:\)|\s*,?\s*(?:'[^'\n]*'|[\w.]+)(?=\s*[,)]|\s+from\b)|\s+as\s+\w+)*?\s+from\s(?:'[^'\n]*'|[^;가-힣])*(?<![\s.]))?;?",
     re.I | re.A,
@@ -52,7 +54,7 @@ def withhold(prose: str, sessions: Container[str], notice: str) -> tuple[str, in
         if command.start() < done:
             continue
         before = _BEFORE.search(prose, done, command.start())
-        after = _AFTER.match(prose, command.end())
+        after = (_SEMICOLON if command["session"] and not before else _AFTER).match(prose, command.end())
         kept.append(prose[done : (before or command).start()])
         done = (after or command).end()
     return notice.join([*kept, prose[done:]]), len(kept)

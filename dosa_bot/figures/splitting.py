@@ -30,7 +30,8 @@ _OPENERS = (
         "pg_cancel_backend",
         "pg_catalog.",
     ),
-    *("mysql.rds_kill", "rds_kill", "WITH ", "PERFORM "),
+    *("mysql.rds_kill", "rds_kill", "WITH ", "PERFORM ", "xa\n"),
+    *("pg\\_", "rds\\_", "mysql.rds\\_"),  # As Markdown may escape them
 )
 
 
@@ -51,7 +52,21 @@ _CLAUSE_END = re.compile(
 _SQL_GOES_ON = re.compile(
     r"\n[ \t]*(?:\)|(?:from|where|and|or|join|select|order|limit|pg_\w+)\b)", re.I | re.A
 )
+_KEYWORD_LAST = re.compile(r"\b(?:kill|query|connection|xa|rollback|prepared) *\Z", re.I | re.A)
+_ARGUMENT_FIRST = re.compile(
+    r"\n[ \t]*(?:'|\d+(?![\w.)])|(?:query|connection|rollback|prepared)\b)", re.I | re.A
+)
 _LINE_OF_WORDS = re.compile(r"\n[ \t]*[\w']", re.A)
+
+
+def _goes_on(text: str, newline: int) -> bool:
+    """Whether the next line carries a statement on."""
+    in_brackets = text.count("(", 0, newline) > text.count(")", 0, newline)
+    return bool(
+        _SQL_GOES_ON.match(text, newline)
+        or (in_brackets and _LINE_OF_WORDS.match(text, newline))
+        or (_ARGUMENT_FIRST.match(text, newline) and _KEYWORD_LAST.search(text, 0, newline))
+    )
 
 
 class Splitter:
@@ -181,8 +196,7 @@ class Splitter:
             if stop["open"] and not is_over:
                 return None
             if stop[0][0] == "\n":
-                in_brackets = held.count("(", 0, at) > held.count(")", 0, at)
-                if _SQL_GOES_ON.match(held, at) or (in_brackets and _LINE_OF_WORDS.match(held, at)):
+                if _goes_on(held, at):
                     continue
             elif not (stop["end"] or stop["open"]):
                 continue

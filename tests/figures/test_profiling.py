@@ -197,3 +197,37 @@ def test_any_result_has_a_profile(data):
     assert sentences(found, "ko")
     chart = choose_chart(found, "ko")
     assert whole or not chart or chart.notice
+
+
+async def test_each_engines_own_text(database):
+    if database.engine == "postgresql":
+        text, periods = (
+            "text",
+            [
+                "to_char(at, 'YYYY-MM')",
+                "to_char(at, 'Month YYYY')",
+                "date_trunc('month', at)",
+                "date_trunc('month', at::timestamptz)",
+            ],
+        )
+    else:
+        text, periods = (
+            "char",
+            [
+                "DATE_FORMAT(at, '%Y-%m')",
+                "DATE_FORMAT(at, '%b %Y')",
+                "DATE_FORMAT(at, '%Y-%m-01')",
+                "DATE_FORMAT(at, '%Y%m')",
+            ],
+        )
+    await database.execute(
+        "CREATE TABLE sales (at timestamp, price decimal(8, 2))",
+        "INSERT INTO sales VALUES ('2026-03-05 10:00:00', 0.1), ('2026-03-09 11:00:00', 0.2), ('2026-05-02 09:00:00', 7)",
+    )
+    for period in periods:
+        sql = f"SELECT CAST({period} AS {text}), CAST(sum(price) AS {text}), CAST(avg(price) AS {text}) FROM sales GROUP BY 1"
+        found = profiled("month,a,b", *await database.execute(sql), sql=sql, engine=database.engine)
+        assert (found.missing, [each.total for each in found.measures]) == (
+            ["2026-04"],
+            [Decimal("7.3"), None],
+        )

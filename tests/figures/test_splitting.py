@@ -99,6 +99,14 @@ def test_commands_over_several_lines_or_in_odd_places():
     assert both_ways("The SELECT waits, so kill `99` to free it.") == [
         f"The SELECT waits, so {NOTICE} to free it."
     ]
+    for odd in (
+        "KILL\n99;",
+        "XA\nROLLBACK\n'x'",
+        r"SELECT pg\_terminate\_backend(99);",
+        r"mysql.rds\_kill(99)",
+    ):
+        assert both_ways(odd) == [NOTICE]
+    assert both_ways("Kill 99 from a console.") == [f"{NOTICE} from a console."]
     assert both_ways("KILL 4821; KILL 99; done") == [f"KILL 4821; {NOTICE} done"]
     assert both_ways('[[CHART t1 title="KILL 99"]]') == [Marker("chart", "t1")]
 
