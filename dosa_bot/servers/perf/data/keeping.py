@@ -9,8 +9,8 @@ from dosa_bot.servers.perf.data.loading import Stamp, load_schema, read_stamp
 from dosa_bot.servers.perf.data.schema import Schema
 from dosa_bot.servers.perf.diagnosis.sharing import Shared
 
-# Columns and indexed words, over all servers. The schema in use is kept even if it alone has more.
-MAX_ENTRIES = 1_000_000
+# Columns and indexed words, over all servers: about 100 MB. The schema in use is kept even if it has more.
+MAX_ENTRIES = 300_000
 # MySQL counts an ALTER as it starts, and an Aurora reader not at all, so a stamp can miss one there.
 MYSQL_MAX_AGE_SECONDS = 300
 

@@ -56,6 +56,16 @@ _MEANINGS: dict[tuple[str | int, ...], Words] = {
         en="The reader cancelled the query to keep up with replication. Try again.",
     ),
 }
+_CONVERTED = Words(
+    ko="타입이 맞지 않는 값을 MySQL이 임의로 변환했으므로 결과가 틀릴 수 있습니다.",
+    en="MySQL converted values whose types do not match, so the result may be wrong.",
+)
+
+
+def explain_warnings(warnings: list[str]) -> list[Words]:
+    """Where PostgreSQL fails on a mismatch of types, MySQL only warns."""
+    codes = ("Warning 1292:", "Warning 1366:", "Warning 1411:")
+    return [_CONVERTED] if any(each.startswith(codes) for each in warnings) else []
 
 
 def in_plain_words(failure: Rejected) -> Words | None:

@@ -18,7 +18,7 @@ from dosa_bot.servers.perf.connections import Database, Rows
 from dosa_bot.servers.perf.data import dialect
 from dosa_bot.servers.perf.data.cost import check_plan
 from dosa_bot.servers.perf.data.keeping import Schemas
-from dosa_bot.servers.perf.data.plain_errors import UNKNOWN_NAME, in_plain_words
+from dosa_bot.servers.perf.data.plain_errors import UNKNOWN_NAME, explain_warnings, in_plain_words
 from dosa_bot.servers.perf.data.schema import Schema
 from dosa_bot.servers.perf.execution import _THE_STATEMENT, _WHOLE_RESULT, _unmet_needs
 from dosa_bot.servers.perf.failures import DatabaseFailure, Rejected
@@ -59,6 +59,7 @@ async def query_data(
         else:
             reply = await _explained(call, error, database, schemas, shown)
         return replace(reply, is_error=True, meta={IS_WHOLE: False})
+    rows.notices += explain_warnings(rows.warnings)
     fitted = fit(rows, caps.max_rows, caps.max_bytes)
     reply = reply_with(
         call,

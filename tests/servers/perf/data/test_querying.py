@@ -146,6 +146,13 @@ async def test_errors_are_in_plain_words_and_the_model_also_gets_the_servers_lin
         assert servers_line in answer.text.partition("Server error")[2]
 
 
+@pytest.mark.engines("mysql")
+async def test_a_mismatch_of_types_that_mysql_lets_pass_is_told(tools):
+    answer = await tools.query("SELECT count(*) FROM orders WHERE status = 1", language="ko")
+    assert "타입이 맞지 않는 값" in answer.of("table")[0].notice
+    assert "Truncated incorrect" in answer.text
+
+
 async def test_a_missing_privilege_is_a_gap(shop):
     user, _ = await shop.new_account()
     await shop.execute(f"GRANT SELECT (id) ON orders TO {user}")
