@@ -24,7 +24,7 @@ from pydantic import (
 from dosa_bot.errors import UnknownServer
 from dosa_bot.inventory.address import Address, Engine
 from dosa_bot.inventory.thresholds import Thresholds
-from dosa_bot.language import Words
+from dosa_bot.language import Language, Words
 
 _NEAR_MATCHES = Words(ko=" 비슷한 이름: {names}", en=" Did you mean: {names}?")
 
@@ -48,12 +48,10 @@ Url = Annotated[
 ]
 Name = Annotated[str, _matching(r"\w[\w.-]*", "a name has only letters, digits, '.', '_' and '-'")]
 Names = Annotated[list[str], _ONE_OR_MANY]
-Channels = Annotated[
-    list[
-        Annotated[str, _matching(r"[CGD][A-Z0-9]+", "give the channel's id, such as C0123ABCD, not its name")]
-    ],
-    _ONE_OR_MANY,
+Channel = Annotated[
+    str, _matching(r"[CGD][A-Z0-9]+", "give the channel's id, such as C0123ABCD, not its name")
 ]
+Channels = Annotated[list[Channel], _ONE_OR_MANY]
 People = Annotated[
     list[
         Annotated[
@@ -122,6 +120,8 @@ class SlackEntry(_Entry):
     approvers: People = []
     second_person: bool = False
     alert_channels: Channels = []
+    webhook_channel: Channel | None = None  # Otherwise the first alert channel
+    alert_language: Language | None = None  # Otherwise each alert's own
     allow_guests: bool = False
     allow_shared_channels: bool = False
 
