@@ -13,6 +13,7 @@ class ServerState:
     uptime_seconds: float | None = None
     is_standby: bool = False
     is_read_only: bool = False
+    is_untracked: bool = False  # PostgreSQL then shows sessions, and nothing of what they do.
     database: str | None = None  # PostgreSQL's catalogues show one database only.
     other_databases: int = 0
     connections: int | None = None

@@ -2,11 +2,12 @@
 
 import asyncio
 
-from dosa_bot.servers.perf.diagnosis import mysql_activity
+from dosa_bot.servers.perf.diagnosis import innodb_queues, mysql_activity
 from dosa_bot.servers.perf.diagnosis.activity import Activity, Limit, ServerState
-from dosa_bot.servers.perf.diagnosis.probes import Prober, Sample
+from dosa_bot.servers.perf.diagnosis.innodb_queues import Blocking, Locker
+from dosa_bot.servers.perf.diagnosis.probes import Prober, Sample, SwitchedOff
 from dosa_bot.servers.perf.diagnosis.sessions import Commands, Session
-from dosa_bot.servers.perf.diagnosis.waits import Lock, waits_in
+from dosa_bot.servers.perf.diagnosis.waits import Lock, Wait, waits_in
 from dosa_bot.servers.perf.failures import Denied
 
 # InnoDB refreshes its list of transactions only once nobody has read it for 0.1 s.
@@ -23,41 +24,48 @@ class ActivityReader:
         """Raises `DatabaseFailure` when the server shows nothing at all."""
         database = prober.database
         release = await database.release()
+        on_rows: list[Wait] = []
         if database.engine == "postgresql":
             sample = await prober.sample(["sessions", "locks", "server", "limits"], is_urgent=True)
             sessions = sample.records("sessions", Session)
+            if sample.record("server", ServerState).is_untracked:
+                sample.mark_blind("sessions", SwitchedOff(setting="track_activities"))
         else:
-            sample, sessions = await self._read_mysql(prober)
+            sample, sessions, on_rows = await self._read_mysql(prober, release.flavor)
         if not sample.rows:
             raise next(iter(sample.blind.values())).failure
 
         by_id = {session.id: session for session in sessions}
         ages = {each.id: each.transaction_seconds or each.state_seconds for each in sessions}
-        waits = {wait.session: wait for wait in waits_in(sample.records("locks", Lock), ages)}
+        waits = {wait.session: wait for wait in [*waits_in(sample.records("locks", Lock), ages), *on_rows]}
         server, limits = sample.record("server", ServerState), sample.records("limits", Limit)
         if database.engine == "mysql":
-            waits |= {wait.session: wait for wait in mysql_activity.other_waits(sample, sessions, waits)}
+            waits |= {wait.session: wait for wait in mysql_activity.inferred_waits(sample, sessions, waits)}
             by_id, waits = mysql_activity.with_xa_name(sample, by_id, waits)
             limits = mysql_activity.limits_of(server, limits, sessions)
         is_rds = release.is_aurora or ".rds.amazonaws.com" in getattr(database.server.url, "host", "")
         commands = Commands(database.engine, is_rds or database.server.aws is not None)
         return Activity(release, commands, server, by_id, waits, limits, sample.blind)
 
-    async def _read_mysql(self, prober: Prober) -> tuple[Sample, list[Session]]:
+    async def _read_mysql(self, prober: Prober, flavor: str) -> tuple[Sample, list[Session], list[Wait]]:
         clock = asyncio.get_running_loop().time
         await asyncio.sleep(self._innodb_fresh_at - clock())
         sample = await prober.sample(["sessions", "server", "session_details"], is_urgent=True)
         sessions = mysql_activity.sessions_in(sample)
+        lockers = sample.records("sessions", Locker)
+        queues = innodb_queues.queues_of(lockers, flavor)
         # The lock views are costly on a busy server, so each is read only when somebody waits.
         wanted = {
-            "row_waits": any(each.row_wait_seconds is not None for each in sessions),
+            "row_waits": bool(queues),
             "locks": any(map(mysql_activity.lock_kind, sessions)),
             "prepared": any(each.role == "prepared" for each in sessions),
             "limits": bool(sessions),
         }
-        sample |= await prober.sample([name for name in wanted if wanted[name]], is_urgent=True)
+        values = {"transactions": innodb_queues.to_ask_about(queues)}
+        sample |= await prober.sample([name for name in wanted if wanted[name]], values, is_urgent=True)
         self._innodb_fresh_at = clock() + _INNODB_CACHE_SECONDS
         # Few monitoring accounts may read mysql.user, and few accounts have a limit of their own.
         if "limits" in sample.blind and isinstance(sample.blind["limits"].failure, Denied):
             del sample.blind["limits"]
-        return sample, sessions
+        blockings = sample.records("row_waits", Blocking)
+        return sample, sessions, list(innodb_queues.row_waits(lockers, queues, blockings))

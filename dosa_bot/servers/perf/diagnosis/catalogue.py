@@ -1,4 +1,4 @@
-"""The slower part of a snapshot, as typed records: tables, indexes, keys, replication and settings."""
+"""The slower part of a snapshot, as typed records: tables, indexes, keys and settings."""
 
 import re
 from dataclasses import dataclass, field
@@ -36,7 +36,8 @@ class TableStats(Table):
     index_bytes: int = 0  # MySQL
     last_key: float = 0  # MySQL
     vacuumed_seconds_ago: float | None = None
-    analyzed_seconds_ago: float | None = None
+    is_autovacuumed: bool = False  # In the last few minutes
+    is_autoanalyzed: bool = False
     is_autovacuum_off: bool = False
     is_being_vacuumed: bool = False
 
@@ -50,7 +51,6 @@ class TableStats(Table):
 class TableSpace(Table):
     bytes: float = 0
     needed_bytes: float | None = None  # None when it cannot be estimated
-    is_readable: bool = True
 
 
 @dataclass(slots=True)
@@ -93,40 +93,6 @@ class Wraparound:
 
 
 @dataclass(frozen=True, slots=True)
-class Replica:
-    name: str
-    host: str | None = None
-    behind_bytes: float = 0
-    unapplied_bytes: float = 0
-    behind_seconds: float = 0
-    snapshot_age: int | None = None
-
-
-@dataclass(frozen=True, slots=True)
-class Applier:
-    """Replication into this server: physical, a subscription or a channel."""
-
-    name: str = ""
-    is_receiving: bool = True
-    is_applying: bool = True
-    is_paused: bool = False
-    behind_bytes: float | None = None
-    behind_seconds: float = 0
-    delay_seconds: float = 0  # Asked for by its configuration
-    error: str = ""  # Masked
-
-
-@dataclass(frozen=True, slots=True)
-class Slot:
-    name: str
-    type: str
-    is_active: bool
-    is_lost: bool = False
-    snapshot_age: int | None = None
-    held_bytes: float = 0
-
-
-@dataclass(frozen=True, slots=True)
 class Catalogue:
     tables: list[TableStats] = field(default_factory=list)
     spaces: list[TableSpace] = field(default_factory=list)
@@ -135,8 +101,5 @@ class Catalogue:
     indexes: list[Index] = field(default_factory=list)
     unread_indexes: list[Index] = field(default_factory=list)  # Here and on the readers, for long enough
     wraparound: list[Wraparound] = field(default_factory=list)
-    replicas: list[Replica] = field(default_factory=list)
-    appliers: list[Applier] | None = None  # None when they could not be read
-    slots: list[Slot] = field(default_factory=list)
     examined_tables: tuple[int, int] | None = None  # How many of how many, when not all
     settings: dict[str, str] = field(default_factory=dict)

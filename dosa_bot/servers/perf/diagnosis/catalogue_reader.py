@@ -1,4 +1,4 @@
-"""Reads tables, indexes, keys and replication."""
+"""Reads tables, indexes and keys."""
 
 import asyncio
 from collections.abc import Sequence
@@ -9,20 +9,17 @@ from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.diagnosis import mysql_catalogue
 from dosa_bot.servers.perf.diagnosis.activity import Activity
 from dosa_bot.servers.perf.diagnosis.catalogue import (
-    Applier,
     Catalogue,
     Index,
     Key,
-    Replica,
-    Slot,
     TableSpace,
     TableStats,
     Wraparound,
 )
-from dosa_bot.servers.perf.diagnosis.probes import FILES, Blindness, Prober, Sample
+from dosa_bot.servers.perf.diagnosis.causes import first_few
+from dosa_bot.servers.perf.diagnosis.probes import Prober, Sample
 from dosa_bot.servers.perf.failures import Denied
 
-_REPLICATION = ["applier", "replicas", "slots"]
 # Cheapest first, since the deadline falls on the last.
 _TABLES = ["wraparound", "tables", "keyless", "bloat", "indexes", "keys"]
 _FLOORS = ("table_rows", "bloat_bytes", "unused_index_bytes", "wraparound_age")
@@ -45,19 +42,13 @@ class _ForeignKey:
 
 async def read_catalogue(prober: Prober, activity: Activity, limits: Thresholds) -> tuple[Catalogue, Sample]:
     # A reader's tables are its writer's to answer for.
-    has_tables = not (activity.server.is_standby or prober.database.server.writer)
+    if activity.server.is_standby or prober.database.server.writer:
+        return Catalogue(), Sample()
     if prober.database.engine == "mysql":
-        sample = await prober.sample(_REPLICATION)
-        appliers = mysql_catalogue.channels(sample.rows["applier"]) if "applier" in sample.rows else None
-        catalogue, listed = (
-            await mysql_catalogue.read_tables(prober, activity) if has_tables else (Catalogue(), Sample())
-        )
-        return replace(
-            catalogue, appliers=appliers, replicas=sample.records("replicas", Replica)
-        ), sample | listed
+        return await mysql_catalogue.read_tables(prober, activity, limits)
 
     floors = {name: int(getattr(limits, name)) for name in _FLOORS}
-    sample = await prober.sample(_REPLICATION + _TABLES * has_tables, floors)
+    sample = await prober.sample(_TABLES, floors)
     catalogue = Catalogue(
         tables=sample.records("tables", TableStats),
         spaces=sample.records("bloat", TableSpace),
@@ -65,22 +56,9 @@ async def read_catalogue(prober: Prober, activity: Activity, limits: Thresholds)
         keyless=sample.records("keyless", TableStats),
         indexes=sample.records("indexes", Index),
         wraparound=sample.records("wraparound", Wraparound),
-        replicas=sample.records("replicas", Replica),
-        appliers=sample.records("applier", Applier) if "applier" in sample.rows else None,
-        slots=sample.records("slots", Slot),
     )
-    for name, unread in (
-        ("keys", [each.label for each in catalogue.keys if not each.is_readable]),
-        (
-            "bloat",
-            [each.label for each in catalogue.spaces if each.needed_bytes is None and not each.is_readable],
-        ),
-    ):
-        if unread:
-            more = f" +{len(unread) - 2}" if len(unread) > 2 else ""
-            sample.blind[name] = Blindness(
-                FILES[name].description, Denied(reason=", ".join(unread[:2]) + more)
-            )
+    if unread := [each.label for each in catalogue.keys if not each.is_readable]:
+        sample.mark_blind("keys", Denied(reason=first_few(unread)))
     return catalogue, sample
 
 

@@ -40,6 +40,10 @@ KINDS = (
 )
 ONLY_READS = Words(ko="없음: 읽기만 합니다.", en="None: it only reads.")
 NEEDS_DEPLOY = Words(ko="애플리케이션 변경이 필요합니다.", en="It takes a change to the application.")
+ADDS_IO = Words(
+    ko="읽기와 쓰기를 막지는 않지만 I/O가 늘어납니다.", en="It blocks neither reads nor writes, but adds I/O."
+)
+STATEMENT = Words(ko="SQL: {sql}", en="Statement: {sql}")
 _ALSO = Words(ko="그 영향: {summary}", en="As a result: {summary}")
 _OTHERS = Words(ko="그 밖에 {count:,}개: {names}", en="{count:,} more: {names}")
 
@@ -73,27 +77,37 @@ class Cause:
 
 def rank(causes: Iterable[Cause]) -> list[Cause]:
     """Most important first, each symptom folded into its cause."""
-    ordered = sorted(
-        causes, key=lambda each: (get_args(Severity).index(each.severity), KINDS.index(each.kind))
-    )
+    ordered = sorted(causes, key=_importance)
     explained = {symptom for cause in ordered for symptom in cause.explains}
     symptoms = {(each.kind, each.culprit): each for each in ordered if (each.kind, each.culprit) in explained}
     ranked = []
     for cause in ordered:
         if (cause.kind, cause.culprit) not in explained:
-            own = [symptoms.pop(key) for key in sorted(cause.explains) if key in symptoms]
+            own = sorted(
+                (symptoms.pop(key) for key in sorted(symptoms.keys() & cause.explains)), key=_importance
+            )
             # One about the same culprit says nothing that the cause has not.
             more = [_ALSO.fill(summary=each.summary) for each in own if each.culprit != cause.culprit]
-            ranked.append(replace(cause, evidence=[*cause.evidence, *more[:2]]))
-    return ranked
+            # A cause is as grave as the worst that it does.
+            severity = min([cause, *own], key=_importance).severity
+            ranked.append(replace(cause, severity=severity, evidence=[*cause.evidence, *more]))
+    return sorted(ranked, key=_importance)
 
 
-def others(names: Sequence[str], shown: int = 4) -> list[Words]:
+def _importance(cause: Cause) -> tuple[int, int]:
+    return get_args(Severity).index(cause.severity), KINDS.index(cause.kind)
+
+
+def others(names: Sequence[str]) -> list[Words]:
     """One line for the rest of a kind, so that a thousand of them make one finding."""
-    listed = ", ".join(names[:shown]) + (", …" if len(names) > shown else "")
-    return [_OTHERS.fill(count=len(names), names=listed)] if names else []
+    return [_OTHERS.fill(count=len(names), names=first_few(names))] if names else []
+
+
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:4]) + (", …" if len(names) > 4 else "")
 
 
 def capitalised(text: str) -> str:
     """Only Dosa's own opening words: a table's name keeps its case."""
-    return text[0].upper() + text[1:] if text.startswith(("session ", "prepared transaction ")) else text
+    is_own = text.startswith(("session ", "prepared transaction ", "slot ", "replica "))
+    return text[0].upper() + text[1:] if is_own else text

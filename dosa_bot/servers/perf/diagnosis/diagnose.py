@@ -2,25 +2,18 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
-from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.servers.briefing import reply_with
 from dosa_bot.servers.perf.connections import Database, Fleet
 from dosa_bot.servers.perf.diagnosis.activity import Activity
 from dosa_bot.servers.perf.diagnosis.activity_reader import ActivityReader
 from dosa_bot.servers.perf.diagnosis.catalogue_reader import find_unread_indexes, read_catalogue
-from dosa_bot.servers.perf.diagnosis.causes import Cause, rank
+from dosa_bot.servers.perf.diagnosis.judgement import activity_causes, all_causes, urgent_causes
 from dosa_bot.servers.perf.diagnosis.probes import Blindness, Prober
-from dosa_bot.servers.perf.diagnosis.rules import locks
-from dosa_bot.servers.perf.diagnosis.rules.cleanup import cleanup_causes
-from dosa_bot.servers.perf.diagnosis.rules.replication import replication_causes
-from dosa_bot.servers.perf.diagnosis.rules.scans import scan_causes
-from dosa_bot.servers.perf.diagnosis.rules.schema import schema_causes
-from dosa_bot.servers.perf.diagnosis.rules.server import server_causes
-from dosa_bot.servers.perf.diagnosis.rules.sessions import refused_as_full, session_causes
-from dosa_bot.servers.perf.diagnosis.rules.workload import workload_causes
+from dosa_bot.servers.perf.diagnosis.replication_reader import read_replication
+from dosa_bot.servers.perf.diagnosis.rules.locks import may_be_moving, moved_on, pileups
+from dosa_bot.servers.perf.diagnosis.rules.sessions import refused_as_full
 from dosa_bot.servers.perf.diagnosis.sharing import Shared
 from dosa_bot.servers.perf.diagnosis.snapshot import Snapshot
 from dosa_bot.servers.perf.diagnosis.verdict import unreached, verdict
@@ -28,19 +21,9 @@ from dosa_bot.servers.perf.diagnosis.workload_reader import WorkloadReader
 from dosa_bot.servers.perf.failures import ConnectionsFull, DatabaseFailure
 from dosa_bot.servers.toolset import Call, Reply
 
-_RULES = (workload_causes, scan_causes, cleanup_causes, schema_causes, replication_causes, server_causes)
+__all__ = ["Diagnostician", "activity_causes"]
+
 _QUEUE_SAMPLES = 3
-
-
-def activity_causes(activity: Activity, later: Activity | None, limits: Thresholds) -> list[Cause]:
-    found = list(locks.lock_causes(activity, later, limits))
-    blamed = frozenset(symptom for cause in found for symptom in cause.explains)
-    return [*found, *session_causes(activity, blamed, limits)]
-
-
-def other_causes(snapshot: Snapshot) -> Iterator[Cause]:
-    for rule in _RULES:
-        yield from rule(snapshot)
 
 
 class Diagnostician:
@@ -65,46 +48,44 @@ class Diagnostician:
             failure, found = error, [refused_as_full(error)] if isinstance(error, ConnectionsFull) else []
             return reply_with(call, lambda language: unreached(server, found, failure, language))
 
-        first = activity_causes(activity, await self._watch_queues(prober, activity), self._limits)
-        # Nothing that the later stages find outranks a queue, or changes what is said of it.
-        for cause in rank(first):
-            if cause.severity == "critical" and cause.kind != "connection_saturation":
-                await call.send_ahead(cause.finding(server, call.language))
+        later = await self._watch_queues(prober, activity)
+        for cause in urgent_causes(activity, later, self._limits):
+            await call.send_ahead(cause.finding(server, call.language))
 
         snapshot, blind = await self._snapshots.get(
             (server, database.name), lambda: self._complete(prober, activity)
         )
         snapshot = replace(snapshot, activity=activity)
-        causes = rank([*first, *other_causes(snapshot)])
+        causes = all_causes(snapshot, later)
         blind = [*activity.blind.values(), *blind]
         return reply_with(call, lambda language: verdict(snapshot, causes, blind, language))
 
     async def _watch_queues(self, prober: Prober, activity: Activity) -> Activity | None:
         """A later sample in which a doubtful queue has a new head, if there comes one."""
-        doubtful = [
-            each for each in locks.pileups(activity) if locks.may_be_moving(each, activity, self._limits)
-        ]
+        doubtful = [each for each in pileups(activity) if may_be_moving(each, activity, self._limits)]
         for _ in range(_QUEUE_SAMPLES if doubtful else 0):
             await asyncio.sleep(self._limits.sample_seconds / 2)
             try:
                 later = await self.activity(prober)
             except DatabaseFailure:
                 return None
-            if any(locks.moved_on(pileup, later, self._limits) for pileup in doubtful):
+            if any(moved_on(pileup, later, self._limits) for pileup in doubtful):
                 return later
         return None
 
     async def _complete(self, prober: Prober, activity: Activity) -> tuple[Snapshot, list[Blindness]]:
         database, limits = prober.database, self._limits
         reader = self._workload_readers[database.server.name, database.name]
-        (workload, counted), (catalogue, listed) = await asyncio.gather(
-            reader.read(prober, activity, limits), read_catalogue(prober, activity, limits)
+        readers = [self._fleet.database(name, database.name) for name in database.server.readers]
+        (workload, counted), (replication, followed), (catalogue, listed) = await asyncio.gather(
+            reader.read(prober, activity, limits),
+            read_replication(prober, readers, limits),
+            read_catalogue(prober, activity, limits),
         )
         catalogue = replace(catalogue, settings=counted.pairs("settings"))
-        snapshot = Snapshot(database.server, limits, activity, workload, catalogue)
-        readers = [self._fleet.database(name, database.name) for name in database.server.readers]
+        snapshot = Snapshot(database.server, limits, activity, workload, catalogue, replication)
         if snapshot.usage_seconds >= limits.unused_index_seconds:
             unread, usage = await find_unread_indexes(prober, readers, catalogue, limits)
             snapshot = replace(snapshot, catalogue=replace(catalogue, unread_indexes=unread))
             listed |= usage
-        return snapshot, list((counted | listed).blind.values())
+        return snapshot, list((counted | followed | listed).blind.values())

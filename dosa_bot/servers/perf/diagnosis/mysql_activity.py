@@ -26,12 +26,6 @@ class _Details:
     statement: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class _RowWait:
-    session: str
-    blockers: str
-
-
 def sessions_in(sample: Sample) -> list[Session]:
     details = {each.id: each for each in sample.records("session_details", _Details)}
     return [_detailed(each, details.get(each.id)) for each in sample.records("sessions", Session)]
@@ -55,10 +49,7 @@ def lock_kind(session: Session) -> LockKind | None:
     return next((kind for state, kind in _LOCK_STATES.items() if re.fullmatch(state, session.wait)), None)
 
 
-def other_waits(sample: Sample, sessions: list[Session], known: dict[str, Wait]) -> Iterator[Wait]:
-    blockers = {
-        each.session: tuple(each.blockers.split(",")) for each in sample.records("row_waits", _RowWait)
-    }
+def inferred_waits(sample: Sample, sessions: list[Session], known: dict[str, Wait]) -> Iterator[Wait]:
     free = [each for each in sessions if each.is_client and not lock_kind(each)]
     oldest_query = max(
         (each for each in free if each.state == "active"), key=lambda each: each.state_seconds, default=None
@@ -69,9 +60,7 @@ def other_waits(sample: Sample, sessions: list[Session], known: dict[str, Wait])
         default=None,
     )
     for session in sessions:
-        if session.row_wait_seconds is not None:
-            yield Wait(session.id, blockers.get(session.id, ()), "row", session.row_wait_seconds)
-        elif (kind := lock_kind(session)) and session.id not in known:
+        if (kind := lock_kind(session)) and session.id not in known:
             # No view shows the holder. It must have been there before the waiter, so the oldest is likeliest.
             is_metadata = "metadata" in (session.wait or "")
             suspect = (

@@ -1,12 +1,12 @@
 """MySQL opens a table to say anything about it, so on a large server only some tables are examined."""
 
 import asyncio
+from collections import Counter
 from dataclasses import replace
 
-from dosa_bot.servers.perf.connections import Rows
+from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.servers.perf.diagnosis.activity import Activity
 from dosa_bot.servers.perf.diagnosis.catalogue import (
-    Applier,
     Catalogue,
     Index,
     Key,
@@ -18,9 +18,10 @@ from dosa_bot.servers.perf.diagnosis.probes import Prober, Sample
 from dosa_bot.servers.perf.diagnosis.sessions import table_in
 
 MOST_TABLES = 300
+_GROWTH_BYTES = 4 << 20  # InnoDB keeps this much free in each file, so in each partition.
 
 
-async def read_tables(prober: Prober, activity: Activity) -> tuple[Catalogue, Sample]:
+async def read_tables(prober: Prober, activity: Activity, limits: Thresholds) -> tuple[Catalogue, Sample]:
     sample = await prober.sample(["table_names", "analyzed"], {"most": MOST_TABLES})
     everything = {each.label: each for each in sample.records("table_names", Table)}
     analyzed = {each.label: each.analyzed_rows for each in sample.records("analyzed", TableStats)}
@@ -53,9 +54,10 @@ async def read_tables(prober: Prober, activity: Activity) -> tuple[Catalogue, Sa
         table.changed_rows = max(changes.get(label, 0), int(drift))
     indexes = sample.records("indexes", Index)
     keyed = {f"{each.schema}.{each.table}" for each in indexes if each.is_unique and not each.is_nullable}
+    spaces, filed = await _spaces(prober, sample.records("tables", TableSpace), limits)
     catalogue = Catalogue(
         tables=list(tables.values()),
-        spaces=sample.records("tables", TableSpace),
+        spaces=spaces,
         keys=[
             replace(key, used=tables[key.label].last_key)
             for key in sample.records("keys", Key)
@@ -67,25 +69,18 @@ async def read_tables(prober: Prober, activity: Activity) -> tuple[Catalogue, Sa
         indexes=indexes,
         examined_tables=(len(chosen), total) if len(chosen) < total else None,
     )
-    return catalogue, sample
+    return catalogue, sample | filed
 
 
-def channels(status: Rows) -> list[Applier]:
-    found = []
-    for record in status.records():
-        # MariaDB keeps the older names.
-        field = {
-            key.lower().replace("slave", "replica").replace("master", "source"): value or ""
-            for key, value in record.items()
-        }
-        found.append(
-            Applier(
-                name=field.get("channel_name") or field.get("connection_name", ""),
-                is_receiving=field["replica_io_running"] == "Yes",
-                is_applying=field["replica_sql_running"] == "Yes",
-                behind_seconds=float(field["seconds_behind_source"] or 0),
-                delay_seconds=float(field["sql_delay"] or 0),
-                error=field["last_sql_error"] or field["last_io_error"],
-            )
-        )
-    return found
+async def _spaces(
+    prober: Prober, spaces: list[TableSpace], limits: Thresholds
+) -> tuple[list[TableSpace], Sample]:
+    """A table in a shared tablespace reports all of that one's free space, which no rebuild gives back."""
+    roomy = [each for each in spaces if each.bytes - (each.needed_bytes or 0) >= limits.bloat_bytes]
+    sample = await prober.sample(["table_files"]) if roomy else Sample()
+    files = Counter(each.label for each in sample.records("table_files", Table))
+    return [
+        replace(each, needed_bytes=(each.needed_bytes or 0) + files[each.label] * _GROWTH_BYTES)
+        for each in roomy
+        if each.label in files
+    ], sample

@@ -28,6 +28,12 @@ class TooManyRows(DatabaseFailure):
     en = "There were too many rows, and only the first {count:,} were examined."
 
 
+class SwitchedOff(DatabaseFailure):
+    ko = "{setting} 설정이 꺼져 있어 서버가 기록하지 않습니다."
+    en = "{setting} is switched off, so the server keeps no record."
+    fix = Words(ko="그 설정을 켜세요. 재시작은 필요 없습니다.", en="Switch it on, which takes no restart.")
+
+
 @dataclass(frozen=True, slots=True)
 class Blindness:
     what: Words
@@ -56,6 +62,9 @@ class Sample:
 
     def pairs(self, name: str) -> dict[str, str]:
         return {(key or "").lower(): value or "" for key, value in self.rows.get(name, Rows()).rows}
+
+    def mark_blind(self, name: str, failure: DatabaseFailure) -> None:
+        self.blind[name] = Blindness(FILES[name].description, failure)
 
     def __or__(self, other: "Sample") -> "Sample":
         return Sample(self.rows | other.rows, self.blind | other.blind)
@@ -101,5 +110,5 @@ class Prober:
                 if probed.rows.is_cut:
                     probed.failures.append(TooManyRows(count=len(probed.rows.rows)))
             if probed.failures:
-                sample.blind[name] = Blindness(FILES[name].description, probed.failures[0])
+                sample.mark_blind(name, probed.failures[0])
         return sample

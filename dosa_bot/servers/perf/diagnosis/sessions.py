@@ -11,20 +11,25 @@ from dosa_bot.units import duration
 _DDL = re.compile(
     r"(alter|create|drop|truncate|rename|reindex|cluster|vacuum|analyze|optimize|refresh)\b", re.I
 )
+_BACKUP_PROGRAMS = re.compile(
+    r"pg_dump|pgbackrest|barman|mysql[dp]ump|mariadb-dump|mydumper|(xtra|maria)backup", re.I
+)
+_AWAITING_REPLICA = ("IPC:SyncRep", "Waiting for semi-sync ACK")
 _NAME = r'(?:"[^"]+"|`[^`]+`|[\w$]+)'
 _TABLE = re.compile(rf"\b(?:update|into|from|table)\s+(?:only\s+)?({_NAME}(?:\s?\.\s?{_NAME})?)", re.I)
 _SESSION = Words(ko="세션 {id}", en="session {id}")
 _PREPARED = Words(ko="준비된 트랜잭션 {id}", en="prepared transaction {id}")
 _IDLE_IN_TRANSACTION = Words(
-    ko="트랜잭션 {open}째, {idle}째 유휴", en="transaction open {open}, idle for {idle}"
+    ko="트랜잭션 시작 후 {open}, {idle}째 유휴", en="transaction open {open}, idle for {idle}"
 )
 _ACTIVE_IN_TRANSACTION = Words(
-    ko="트랜잭션 {open}째, 실행 {idle}째", en="transaction open {open}, running for {idle}"
+    ko="트랜잭션 시작 후 {open}, {idle}째 실행 중", en="transaction open {open}, running for {idle}"
 )
 _IDLE = Words(ko="{idle}째 유휴", en="idle for {idle}")
-_ACTIVE = Words(ko="실행 {idle}째", en="running for {idle}")
+_ACTIVE = Words(ko="{idle}째 실행 중", en="running for {idle}")
 _AWAITS_COMMIT = Words(ko="{open}째 커밋 대기", en="awaiting its commit for {open}")
 _UNSEEN = Words(ko="상태를 볼 수 없음", en="state not visible")
+_SERVERS_OWN = Words(ko="서버 내부 프로세스", en="one of the server's own processes")
 _RUNNING = Words(ko="실행 중인 SQL: {sql}", en="Running: {sql}")
 _LAST_RAN = Words(ko="마지막 SQL: {sql}", en="Last statement: {sql}")
 
@@ -41,7 +46,6 @@ class Session:
     wait: str | None = None
     state_seconds: float = 0
     transaction_seconds: float | None = None
-    row_wait_seconds: float | None = None  # MySQL
     has_written: bool = False
     rows_written: int | None = None  # MySQL
     snapshot_age: int | None = None  # None when it holds back no cleanup; in transactions on PostgreSQL
@@ -55,6 +59,19 @@ class Session:
     @property
     def is_ddl(self) -> bool:
         return bool(_DDL.match(self.statement))
+
+    @property
+    def is_servers_own(self) -> bool:
+        """Such as autovacuum, WAL replay or a replica's applier."""
+        return self.role not in ("client", "prepared", "dosa")
+
+    @property
+    def is_backup(self) -> bool:
+        return bool(_BACKUP_PROGRAMS.match(self.application or ""))
+
+    @property
+    def awaits_replica(self) -> bool:
+        return (self.wait or "").startswith(_AWAITING_REPLICA)
 
     @property
     def client_name(self) -> str:
@@ -73,7 +90,7 @@ class Session:
     @property
     def doing(self) -> Words:
         if self.state is None:
-            return _UNSEEN
+            return _SERVERS_OWN if self.is_servers_own else _UNSEEN
         if self.role == "prepared":
             words = _AWAITS_COMMIT
         elif self.transaction_seconds is None:
@@ -98,7 +115,7 @@ class Commands:
             return f"ROLLBACK PREPARED {literal(session.id, self.engine)};"
         if session.role == "prepared":
             return f"XA ROLLBACK {session.xid};" if session.xid else "XA RECOVER;"
-        if not session.id.isdecimal():
+        if not (session.is_client and session.id.isdecimal()):
             return None
         if self.engine == "postgresql":
             return f"SELECT pg_terminate_backend({session.id});"
@@ -114,6 +131,11 @@ def table_in(statement: str) -> str | None:
     """The first table that a statement names, for where the server's lock views do not say."""
     found = _TABLE.search(statement)
     return found and re.sub(r'["`]|\s(?=\.)|(?<=\.)\s', "", found[1])
+
+
+def shape_of(masked: str) -> str:
+    """Alike for a statement as a session ran it and as the statistics normalise it."""
+    return re.sub(r"\$\d+|[\W_]", "", masked.lower())[:300]
 
 
 def shorten(text: str, length: int = 200) -> str:

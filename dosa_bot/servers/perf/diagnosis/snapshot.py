@@ -6,6 +6,7 @@ from dosa_bot.inventory import Engine, Server
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.servers.perf.diagnosis.activity import Activity
 from dosa_bot.servers.perf.diagnosis.catalogue import Catalogue
+from dosa_bot.servers.perf.diagnosis.replication import Replication
 from dosa_bot.servers.perf.diagnosis.workload import Workload
 
 
@@ -16,6 +17,7 @@ class Snapshot:
     activity: Activity
     workload: Workload
     catalogue: Catalogue
+    replication: Replication
 
     @property
     def engine(self) -> Engine:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from dosa_bot.events import Checked, Event
 from dosa_bot.language import Language, Words
-from dosa_bot.servers.perf.diagnosis.causes import Cause
+from dosa_bot.servers.perf.diagnosis.causes import Cause, first_few
 from dosa_bot.servers.perf.diagnosis.probes import Blindness
 from dosa_bot.servers.perf.diagnosis.rules.locks import pileups
 from dosa_bot.servers.perf.diagnosis.snapshot import Snapshot
@@ -23,7 +23,7 @@ _PARTLY_SEEN = Words(
     en="Dosa could not check everything, so there may be trouble that it does not see.",
 )
 _SEEN = Words(
-    ko="{release}, 세션 {count:,}개 중 실행 {active:,}개, 락 대기 {waiting:,}개.",
+    ko="{release}, 세션 {count:,}개(실행 중 {active:,}, 락 대기 {waiting:,}).",
     en="{release}; sessions: {count:,}, active: {active:,}, waiting for a lock: {waiting:,}.",
 )
 _BRIEF_WAITS = Words(
@@ -36,6 +36,11 @@ _ONE_DATABASE = Words(
 _SOME_TABLES = Words(
     ko="테이블은 {total:,}개 중 가장 바쁘고 큰 {count:,}개를 봤습니다.",
     en="Of {total:,} tables, the {count:,} busiest and largest were checked.",
+)
+_NO_TABLES = Words(ko="테이블 점검은 라이터에서 합니다.", en="Its tables are checked on its writer.")
+_UNESTIMATED = Words(
+    ko="컬럼 통계를 읽을 수 없는 테이블({tables})은 빈 공간을 추정하지 않았습니다.",
+    en="Wasted space was not estimated where column statistics cannot be read: {tables}.",
 )
 _SOME_KEYS = Words(
     ko="정수 키는 {total:,}개 중 {count:,}개를 봤습니다.",
@@ -112,12 +117,18 @@ def _seen(snapshot: Snapshot, causes: Sequence[Cause]) -> list[Words]:
     if any(cause.severity == "critical" for cause in causes):
         return sentences
     for pileup in pileups(activity)[:1]:
-        if pileup.longest_seconds < snapshot.limits.lock_wait_seconds:
+        is_told = any(cause.kind == "hot_row" for cause in causes)
+        if pileup.longest_seconds < snapshot.limits.lock_wait_seconds and not is_told:
             sentences.append(_BRIEF_WAITS.fill(root=pileup.root.label, wait=duration(pileup.longest_seconds)))
-    if activity.server.other_databases and not activity.server.is_standby:
+    if activity.server.is_standby or snapshot.server.writer:
+        sentences.append(_NO_TABLES)
+    elif activity.server.other_databases:
         sentences.append(_ONE_DATABASE.fill(database=activity.server.database))
     if examined := snapshot.catalogue.examined_tables:
         sentences.append(_SOME_TABLES.fill(count=examined[0], total=examined[1]))
+    # The monitoring tier reads no column statistics by design, so this is a bound and not a gap.
+    if unestimated := [each.label for each in snapshot.catalogue.spaces if each.needed_bytes is None]:
+        sentences.append(_UNESTIMATED.fill(tables=first_few(unestimated)))
     if keys and keys[0].total > len(keys):
         sentences.append(_SOME_KEYS.fill(count=len(keys), total=keys[0].total))
     if workload.counters.deadlocks and not any(cause.kind == "deadlock" for cause in causes):

@@ -39,7 +39,7 @@ _MYSQL = {
 }
 _CONFLICTS = {**_matrix(_POSTGRESQL, "Lock"), **_matrix(_MYSQL)}
 # A queue of readers behind thousands of holders needs no more of them to find the oldest.
-_MOST_BLOCKERS = 20
+MOST_BLOCKERS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ def waits_in(locks: Iterable[Lock], ages: Mapping[str, float]) -> list[Wait]:
         first_by_mode = {lock.mode: lock for lock in reversed(queue)}
         for waiter in queue:
             held = (each for mode, each in holders[resource].items() if _excludes(waiter.mode, mode))
-            blockers = [lock.session for each in held for lock in each[:_MOST_BLOCKERS]]
+            blockers = [lock.session for each in held for lock in each[:MOST_BLOCKERS]]
             blockers = [each for each in blockers if each != waiter.session]
             if not blockers:
                 ahead = [

@@ -13,9 +13,9 @@ from dosa_bot.servers.masking import mask_sql
 from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.diagnosis import innodb_counters
 from dosa_bot.servers.perf.diagnosis.activity import Activity
-from dosa_bot.servers.perf.diagnosis.probes import Blindness, Prober, Sample
+from dosa_bot.servers.perf.diagnosis.probes import Blindness, Prober, Sample, SwitchedOff
 from dosa_bot.servers.perf.diagnosis.rules.workload import has_tiny_calls, reads_much, spills_much
-from dosa_bot.servers.perf.diagnosis.sessions import Session
+from dosa_bot.servers.perf.diagnosis.sessions import Session, shape_of
 from dosa_bot.servers.perf.diagnosis.workload import Counters, Scan, StatementLoad, Usage, Workload
 from dosa_bot.servers.perf.failures import DatabaseFailure, TimedOut
 from dosa_bot.servers.perf.reports.probing import PROBE_SECONDS
@@ -33,6 +33,15 @@ _NOT_WORKLOAD = re.compile(
     r"|\b(pg_catalog|information_schema|performance_schema|pg_(stat|class|index|locks|settings|database|extension|has_role)\w*)\b",
     re.IGNORECASE,
 )
+
+
+class _DigestsFull(DatabaseFailure):
+    ko = "SQL별 통계 테이블이 가득 차서 새로운 SQL은 집계되지 않습니다."
+    en = "The table of statement digests is full, so new statements are not counted."
+    fix = Words(
+        ko="performance_schema.events_statements_summary_by_digest를 TRUNCATE하세요. 누적 통계만 지워집니다.",
+        en="Truncate performance_schema.events_statements_summary_by_digest, which clears only those counters.",
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,27 +78,39 @@ class WorkloadReader:
                 counters, usages = _counted(sample)
                 sampled = {key: usage.minus(earlier.get(key)) for key, usage in usages.items()}
 
+        overflow = usages.pop("overflow", None)
+        if overflow and (overflow.quiet_seconds or 0) <= limits.recent_seconds:
+            sample.mark_blind("statements", _DigestsFull())
+        if sample.pairs("settings").get("pg_stat_statements.track") == "none":
+            sample.mark_blind("statements", SwitchedOff(setting="pg_stat_statements.track"))
+
         texts: list[_Text] = []
         if ids := _standing_out(usages, sampled, limits):
             sample |= await prober.sample(["statement_texts"], {"ids": ids})
             texts = sample.records("statement_texts", _Text)
         engine = prober.database.engine
-        running = {_shape(each.statement) for each in activity.clients if each.state == "active"}
+        running = {shape_of(each.statement) for each in activity.clients if each.state == "active"}
         loads = {
             text: StatementLoad(
-                masked, usages[text.id], sampled[text.id] if sampled else None, _shape(masked) in running
+                masked, usages[text.id], sampled[text.id] if sampled else None, shape_of(masked) in running
             )
             for text in texts
             if not _NOT_WORKLOAD.search(masked := mask_sql(text.text, engine))
         }
-        suspects = {text: load for text, load in loads.items() if reads_much(load.total, limits)}
-        scans = []
-        try:
-            async with asyncio.timeout(prober.seconds_left):
-                scans = await _scans_of(prober.database, suspects if usages else _seen_in_sessions(activity))
-        except (DatabaseFailure, TimeoutError) as error:
-            failure = error if isinstance(error, DatabaseFailure) else TimedOut(seconds=PROBE_SECONDS)
-            sample.blind["scans"] = Blindness(_SCANNED_TABLES, failure)
+        suspects = {text: load for text, load in loads.items() if load.showing(reads_much, limits)}
+        suspects = suspects if usages else _seen_in_sessions(activity)
+        scans: list[Scan] = []
+        # One database that Dosa may not open must not hide the others' scans.
+        for home in sorted(
+            {text.database or "" for text in suspects}, key=lambda each: each != prober.database.name
+        ):
+            own = {text: load for text, load in suspects.items() if (text.database or "") == home}
+            try:
+                async with asyncio.timeout(prober.seconds_left):
+                    scans += await _scans_of(replace(prober.database, name=home or prober.database.name), own)
+            except (DatabaseFailure, TimeoutError) as error:
+                failure = error if isinstance(error, DatabaseFailure) else TimedOut(seconds=PROBE_SECONDS)
+                sample.blind["scans"] = Blindness(_SCANNED_TABLES, failure)
         temp_files = {each.session: each.bytes for each in sample.records("temp_files", _TempFiles)}
         remembered = self._remember(counters, limits)
         statements = list(loads.values())
@@ -129,9 +150,10 @@ def _standing_out(
     def top(among: Iterable[Usage], by: Callable[[Usage], float]) -> list[str]:
         return [each.id for each in sorted(among, key=by, reverse=True)[:_MOST_OF_A_KIND] if by(each) > 0]
 
-    now = (sampled or {}).values()
-    scanning = {key for key, each in usages.items() if reads_much(each, limits)}
-    spilling = {key for key, each in usages.items() if spills_much(each, limits)}
+    now = [each for each in (sampled or {}).values() if each.calls and each.id in usages]
+    present = [StatementLoad("", usages[each.id], each).at_its_present_cost for each in now]
+    scanning = {each.id for each in [*usages.values(), *present] if reads_much(each, limits)}
+    spilling = {each.id for each in [*usages.values(), *present] if spills_much(each, limits)}
     chosen = [
         *top((each for each in now if each.id in scanning), lambda each: each.seconds),
         *top((usages[key] for key in scanning), lambda each: each.seconds),
@@ -143,11 +165,6 @@ def _standing_out(
     return list(dict.fromkeys(chosen))
 
 
-def _shape(masked: str) -> str:
-    """Alike for a statement as a session ran it and as the statistics normalise it."""
-    return re.sub(r"\$\d+|[\W_]", "", masked.lower())[:300]
-
-
 def _seen_in_sessions(activity: Activity) -> dict[_Text, StatementLoad]:
     """With no statement statistics, what sessions are running is the only sight of the workload."""
     working = [each for each in _working(activity) if not _NOT_WORKLOAD.search(each.statement)]
@@ -157,26 +174,17 @@ def _seen_in_sessions(activity: Activity) -> dict[_Text, StatementLoad]:
 
 async def _scans_of(database: Database, suspects: dict[_Text, StatementLoad]) -> list[Scan]:
     engine = database.engine
+    # A sample that was cut short says less than the digest does.
+    sql = {text: text.text if text.sample.endswith("...") else text.sample or text.text for text in suspects}
+    predicates = {text: await asyncio.to_thread(read_predicates, sql[text], engine) for text in suspects}
+    names = {
+        text: [(table.schema, table.name) for each in read for table in each.tables]
+        for text, read in predicates.items()
+    }
+    tables = await fetch_tables(database, chain(*names.values()))
     scans = []
-    for home in {text.database for text in suspects}:
-        # A sample that was cut short says less than the digest does.
-        own = {
-            text: text.text if text.sample.endswith("...") else text.sample or text.text
-            for text in suspects
-            if text.database == home
-        }
-        predicates = {
-            text: await asyncio.to_thread(read_predicates, sql, engine) for text, sql in own.items()
-        }
-        names = {
-            text: [(table.schema, table.name) for each in read for table in each.tables]
-            for text, read in predicates.items()
-        }
-        if not any(names.values()):
-            continue
-        tables = await fetch_tables(replace(database, name=home or database.name), chain(*names.values()))
-        for text in own:
-            for table in dict.fromkeys(tables[name] for name in names[text] if name in tables):
-                if verdict := await asyncio.to_thread(judge, predicates[text], table.shape, engine):
-                    scans.append(Scan(suspects[text], table, verdict))
+    for text, load in suspects.items():
+        for table in dict.fromkeys(tables[name] for name in names[text] if name in tables):
+            if verdict := await asyncio.to_thread(judge, predicates[text], table.shape, engine):
+                scans.append(Scan(load, table, verdict, database.name))
     return scans

@@ -87,7 +87,9 @@ def _transactions(activity: Activity) -> Iterator[Row]:
     blocked = {pileup.root.id: len(pileup.queue) for pileup in pileups(activity)}
     opened = [each for each in _others(activity) if each.transaction_seconds is not None]
     for each in sorted(opened, key=lambda each: -(each.transaction_seconds or 0)):
-        wrote = f"{each.rows_written} rows" if each.rows_written else "yes" if each.has_written else "no"
+        wrote = (
+            f"yes (rows: {each.rows_written})" if each.rows_written else "yes" if each.has_written else "no"
+        )
         yield [
             each.id,
             each.client,

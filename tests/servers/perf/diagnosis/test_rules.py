@@ -1,48 +1,16 @@
 """Judgements that need no server."""
 
-from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.servers.briefing import brief
-from dosa_bot.servers.perf.connections import Release
-from dosa_bot.servers.perf.diagnosis.activity import Activity, Limit
-from dosa_bot.servers.perf.diagnosis.catalogue import Index
+from dosa_bot.servers.perf.diagnosis.activity import Limit
 from dosa_bot.servers.perf.diagnosis.causes import rank
 from dosa_bot.servers.perf.diagnosis.diagnose import activity_causes
+from dosa_bot.servers.perf.diagnosis.innodb_queues import Blocking, Locker, queues_of, row_waits, to_ask_about
 from dosa_bot.servers.perf.diagnosis.rules.schema import is_covered_by
-from dosa_bot.servers.perf.diagnosis.sessions import Commands, Session
-from dosa_bot.servers.perf.diagnosis.waits import Lock, Wait, queues_by_root, waits_in
+from dosa_bot.servers.perf.diagnosis.sessions import Session
+from dosa_bot.servers.perf.diagnosis.waits import Lock, queues_by_root, waits_in
 from dosa_bot.servers.perf.diagnosis.workload import Counters, Usage, Workload
 from dosa_bot.servers.perf.reports.live import LIVE_REPORTS
-
-LIMITS = Thresholds()
-
-
-def waits(blockers, seconds=10):
-    return {
-        waiter: Wait(waiter, tuple(ahead.split()), "row", seconds, "orders")
-        for waiter, ahead in blockers.items()
-    }
-
-
-def activity(sessions, blockers, limits=(), is_rds=False, engine="postgresql"):
-    by_id = {each.id: each for each in sessions}
-    return Activity(
-        Release(engine, (16,)),
-        Commands(engine, is_rds),
-        sessions=by_id,
-        waits=waits(blockers),
-        limits=list(limits),
-    )
-
-
-def idle(session_id, seconds=600):
-    return Session(
-        session_id,
-        "client",
-        application="batch",
-        state="idle",
-        state_seconds=seconds,
-        transaction_seconds=seconds,
-    )
+from tests.servers.perf.diagnosis.snapshots import LIMITS, active, activity, idle, index, waits
 
 
 def test_only_the_head_of_a_queue_is_a_root_and_a_deadlock_has_none():
@@ -62,7 +30,9 @@ def test_a_reader_behind_waiting_ddl_waits_for_the_ddl_and_not_for_other_readers
 
 
 def test_of_several_holders_the_oldest_is_blamed_once():
-    [cause] = rank(activity_causes(activity([idle("1", 200), idle("2", 900)], {"9": "1 2"}), None, LIMITS))
+    [cause] = rank(
+        activity_causes(activity([idle("1", 200), idle("2", 900)], waits({"9": "1 2"})), None, LIMITS)
+    )
     assert (cause.culprit, cause.evidence[-1].en) == ("2", "Also holding it: 1")
 
 
@@ -78,7 +48,9 @@ def test_with_three_thousand_sessions_and_the_blocker_last_the_blocker_is_kept_a
         )
         for n in range(1, 3000)
     ]
-    seen = activity([*crowd, idle("3000")], {each.id: "3000" for each in crowd}, [Limit("server", "", 3000)])
+    seen = activity(
+        [*crowd, idle("3000")], waits({each.id: "3000" for each in crowd}), [Limit("server", "", 3000)]
+    )
     [cause] = rank(activity_causes(seen, None, LIMITS))
     text = brief([cause.finding("order-prd", "en")])
     assert (cause.kind, cause.culprit) == ("lock_chain", "3000")
@@ -95,6 +67,36 @@ def test_the_servers_own_long_work_is_no_runaway():
         for role in ("autovacuum worker", "walsender", "event_scheduler", "dosa")
     ]
     assert activity_causes(activity(own, {}), None, LIMITS) == []
+
+
+def test_the_servers_own_work_is_blamed_but_never_ended():
+    vacuum = active(1, "autovacuum: VACUUM orders (to prevent wraparound)", role="autovacuum worker")
+    seen = activity([vacuum, active(2, "ALTER TABLE orders")], waits({"2": "1", "3": "2"}, kind="table"))
+    [ddl] = activity_causes(seen, None, LIMITS)
+    [chain] = activity_causes(activity([idle(1, role="system user")], waits({"2": "1"})), None, LIMITS)
+    assert (ddl.culprit, ddl.command) == ("1", "SELECT pg_cancel_backend(2);")
+    assert (chain.culprit, chain.command) == ("1", None)
+
+
+def test_a_waiter_whose_own_blocker_is_unseen_is_not_ended():
+    [cause] = activity_causes(activity([active(1)], waits({"1": "", "2": "1"})), None, LIMITS)
+    assert cause.command is None
+
+
+def test_a_stuck_queue_is_not_taken_for_a_moving_one_on_the_same_table():
+    stuck, moving = {str(n): "1" for n in range(10, 16)}, {str(n): "2" for n in range(20, 40)}
+    first = activity([active(1, seconds=2)], waits(stuck, 2))
+    later = activity([active(1, seconds=2.5), active(2)], waits(stuck | moving, 2.5))
+    assert activity_causes(first, later, LIMITS) == []
+
+
+def test_innodb_is_asked_about_a_few_waiters_of_each_row_and_the_rest_share_their_holder():
+    lockers = [Locker("root", 1), *(Locker(f"s{n}", n, f"{n}:2:4:7:{n}", 5) for n in range(2, 1000))]
+    queues = queues_of(lockers, "mysql")
+    asked = to_ask_about(queues)
+    blockings = [Blocking(int(each), ahead) for each in asked for ahead in range(1, int(each))]
+    assert len(asked) < 10
+    assert [each.blockers for each in row_waits(lockers, queues, blockings)] == [("root",)] * 998
 
 
 def test_on_rds_mysql_a_session_is_ended_by_the_procedure():
@@ -117,9 +119,6 @@ def test_a_statistics_reset_between_samples_gives_no_negative_rate():
 
 
 def test_an_index_is_redundant_only_beside_one_that_does_all_its_work():
-    def index(name, keys, **more):
-        return Index("s", "t", name, keys, method="BTREE", **more)
-
     wide = index("wide", "a,b")
     assert is_covered_by(index("narrow", "a"), wide)
     assert not is_covered_by(index("unique", "a", is_unique=True), wide)

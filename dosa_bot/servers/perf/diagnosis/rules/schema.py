@@ -1,18 +1,19 @@
 """id_exhaustion, no_primary_key, invalid_index, redundant_index and unused_index."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from dosa_bot.language import Words
 from dosa_bot.servers.perf.diagnosis.catalogue import Index
-from dosa_bot.servers.perf.diagnosis.causes import Cause, others
+from dosa_bot.servers.perf.diagnosis.causes import Cause, first_few, others
 from dosa_bot.servers.perf.diagnosis.snapshot import Snapshot
 from dosa_bot.servers.perf.quoting import identifier
 from dosa_bot.units import duration, size
 
 _CRITICAL_PERCENT = 95
 _EXHAUSTED = Words(
-    ko="{column}이(가) 범위의 {percent:.1f}%를 썼습니다. 다 쓰면 INSERT가 실패합니다.",
+    ko="{column} 컬럼이 값 범위의 {percent:.1f}%를 썼습니다. 다 쓰면 INSERT가 실패합니다.",
     en="{column} has used {percent:.1f}% of its range. At the end, inserts fail.",
 )
 _USED = Words(
@@ -36,11 +37,11 @@ _KEYLESS_WHY = Words(
 )
 _ADD_KEY = Words(ko="기본 키를 추가하세요.", en="Add a primary key.")
 _REVIEW_FIRST = Words(
-    ko="테이블을 다시 쓰거나 잠글 수 있으니 그 DDL을 Dosa에게 먼저 검토시키세요.",
+    ko="테이블을 다시 쓰거나 잠글 수 있으니 실행하기 전에 Dosa에게 DDL 검토를 요청하세요.",
     en="That can rewrite or lock the table, so have Dosa review the DDL first.",
 )
 _INVALID = Words(
-    ko="{table}의 인덱스 {index}이(가) INVALID 상태라 조회에 쓰이지 않습니다.",
+    ko="{table}의 {index} 인덱스가 INVALID 상태라 조회에 쓰이지 않습니다.",
     en="Index {index} on {table} is invalid, so no query uses it.",
 )
 _LEFT_BY = Words(
@@ -53,16 +54,30 @@ _REBUILD_RISK = Words(
     en="It blocks no writes, but adds I/O. A unique index fails again while duplicates remain.",
 )
 _REDUNDANT = Words(
-    ko="{table}의 인덱스 {index}은(는) {other}와(과) 겹쳐서 쓰기만 느리게 합니다.",
+    ko="{table}의 {index} 인덱스는 {other} 인덱스와 겹쳐서 쓰기만 느리게 합니다.",
     en="Index {index} on {table} is covered by {other}, and only slows writes.",
 )
-_SAME_KEYS = Words(ko="{other}이(가) 같은 컬럼으로 시작합니다.", en="{other} starts with the same columns.")
+_SAME_KEYS = Words(
+    ko="{other} 인덱스가 같은 컬럼으로 시작합니다.", en="{other} starts with the same columns."
+)
 _UNUSED = Words(
-    ko="{table}의 인덱스 {index}은(는) 읽힌 적이 없습니다.", en="Index {index} on {table} has not been read."
+    ko="{table}의 {index} 인덱스는 읽힌 적이 없습니다.", en="Index {index} on {table} has not been read."
 )
 _COUNTED = Words(
-    ko="통계가 쌓인 {age} 동안 이 서버와 리더 {readers}대에서 0회",
-    en="No scans in the {age} that statistics cover, here or on its {readers} listed readers",
+    ko="이 서버의 통계가 쌓인 {age} 동안 스캔 0회",
+    en="No scans in the {age} that this server's statistics cover",
+)
+_NOR_ON_READERS = Words(
+    ko="리더({readers})에서도 각자의 통계가 쌓인 동안 0회",
+    en="Nor on {readers}, for as long as each has counted",
+)
+_DROP_LEFTOVER = Words(
+    ko="REINDEX가 남긴 사본입니다. 원래 인덱스는 따로 있으니 지우세요.",
+    en="It is a copy left by REINDEX, and the index itself is still there. Drop it.",
+)
+_AWAITS_TRANSACTIONS = Words(
+    ko="읽기와 쓰기를 막지 않습니다. 그 테이블을 쓰는 트랜잭션이 끝나기를 기다립니다.",
+    en="It blocks neither reads nor writes, and waits for the table's open transactions.",
 )
 _TAKES = Words(ko="크기 {bytes}", en="It takes {bytes}")
 _DROP = Words(ko="필요 없는 것이 맞으면 지우세요.", en="Drop it once you are sure that nothing needs it.")
@@ -145,15 +160,16 @@ def _index_causes(snapshot: Snapshot) -> Iterator[Cause]:
     indexes = sorted(snapshot.catalogue.indexes, key=lambda each: -each.bytes)
     if invalid := [each for each in indexes if not each.is_valid and not each.is_being_built]:
         index = invalid[0]
+        is_leftover = re.search(r"_cc(new|old)\d*$", index.name)
         yield Cause(
             kind="invalid_index",
             severity="warning",
             culprit=index.name,
             summary=_INVALID.fill(index=index.name, table=f"{index.schema}.{index.table}"),
             evidence=[_LEFT_BY, *others([each.name for each in invalid[1:]])],
-            next_step=_REBUILD,
-            command=f"REINDEX INDEX CONCURRENTLY {index.quoted};",
-            risk=_REBUILD_RISK,
+            next_step=_DROP_LEFTOVER if is_leftover else _REBUILD,
+            command=f"{'DROP' if is_leftover else 'REINDEX'} INDEX CONCURRENTLY {index.quoted};",
+            risk=_AWAITS_TRANSACTIONS if is_leftover else _REBUILD_RISK,
         )
 
     by_table = defaultdict(list)
@@ -168,6 +184,9 @@ def _index_causes(snapshot: Snapshot) -> Iterator[Cause]:
             redundant.append((index, cover))
         elif id(index) in unread:
             unused.append(index)
+    # One that is to take over another's work must stay.
+    covers = {id(cover) for _, cover in redundant}
+    unused = [each for each in unused if id(each) not in covers]
     if redundant:
         index, cover = redundant[0]
         summary = _REDUNDANT.fill(index=index.name, table=f"{index.schema}.{index.table}", other=cover.name)
@@ -176,15 +195,17 @@ def _index_causes(snapshot: Snapshot) -> Iterator[Cause]:
             "redundant_index",
             [each for each, _ in redundant],
             summary,
-            _SAME_KEYS.fill(other=cover.name),
+            [_SAME_KEYS.fill(other=cover.name)],
         )
     if unused:
         summary = _UNUSED.fill(index=unused[0].name, table=f"{unused[0].schema}.{unused[0].table}")
-        counted = _COUNTED.fill(age=duration(snapshot.usage_seconds), readers=len(snapshot.server.readers))
+        counted = [_COUNTED.fill(age=duration(snapshot.usage_seconds))]
+        if readers := [*snapshot.server.readers]:
+            counted.append(_NOR_ON_READERS.fill(readers=first_few(readers)))
         yield _needless(snapshot, "unused_index", unused, summary, counted)
 
 
-def _needless(snapshot: Snapshot, kind: str, indexes: list[Index], summary: Words, why: Words) -> Cause:
+def _needless(snapshot: Snapshot, kind: str, indexes: list[Index], summary: Words, why: list[Words]) -> Cause:
     index = indexes[0]
     if snapshot.engine == "postgresql":
         command = f"DROP INDEX CONCURRENTLY {index.quoted};"
@@ -198,7 +219,7 @@ def _needless(snapshot: Snapshot, kind: str, indexes: list[Index], summary: Word
         culprit=index.name,
         summary=summary,
         evidence=[
-            why,
+            *why,
             *[_TAKES.fill(bytes=size(index.bytes))] * bool(index.bytes),
             *others([each.name for each in indexes[1:]]),
         ],

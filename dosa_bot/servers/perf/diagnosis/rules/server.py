@@ -13,7 +13,7 @@ _CORRUPTS = Words(
 )
 _LOSES_COMMITS = Words(ko="장애 때 최근 커밋을 잃을 수 있습니다", en="a crash can lose the latest commits")
 _NO_VACUUM = Words(
-    ko="죽은 행이 정리되지 않고 통계도 낡아 갑니다", en="dead rows pile up and statistics go stale"
+    ko="데드 튜플이 정리되지 않고 통계도 낡아 갑니다", en="dead rows pile up and statistics go stale"
 )
 _HIDES_DAMAGE = Words(ko="손상된 페이지를 그냥 넘어갑니다", en="damaged pages are passed over")
 _SPLITS_BINLOG = Words(
@@ -36,25 +36,25 @@ _SAFE = {
 }
 _NOT_AURORAS_CONCERN = ("full_page_writes", "innodb_doublewrite", "sync_binlog")
 
-_RISKY = Words(ko="{name} = {value}: {harm}.", en="{name} is {value}, so {harm}.")
+_RISKY = Words(ko="{name} 설정이 {value} 상태라서 {harm}.", en="{name} is {value}, so {harm}.")
 _SAFE_VALUE = Words(ko="안전한 값은 {value}입니다.", en="The safe value is {value}.")
 _RESTORE = Words(
-    ko="일부러 바꾼 것이 아니라면 {value}(으)로 되돌리세요.",
+    ko="일부러 바꾼 것이 아니라면 안전한 값({value})으로 되돌리세요.",
     en="Unless it was chosen on purpose, set it back to {value}.",
 )
 _COSTS_IO = Words(ko="I/O가 늘어 쓰기가 느려질 수 있습니다.", en="That adds I/O, and writes may slow down.")
 _READ_ONLY = Words(
-    ko="{name}은(는) 라이터로 등록되어 있는데 지금 읽기 전용입니다.",
+    ko="{name} 서버는 라이터로 등록되어 있는데 지금 읽기 전용입니다.",
     en="{name} is listed as a writer, but is read-only now.",
 )
 _WRITABLE = Words(
-    ko="{name}은(는) 리더로 등록되어 있는데 복제를 받지 않고 쓰기를 받습니다.",
+    ko="{name} 서버는 리더로 등록되어 있는데, 복제 없이 쓰기를 받고 있습니다.",
     en="{name} is listed as a reader, but replicates nothing and accepts writes.",
 )
 _IN_RECOVERY = Words(
     ko="스탠바이로 동작 중입니다(pg_is_in_recovery).", en="It is running as a standby (pg_is_in_recovery)."
 )
-_SWITCHED = Words(ko="{setting}이(가) 켜져 있습니다.", en="{setting} is on.")
+_SWITCHED = Words(ko="{setting} 설정이 켜져 있습니다.", en="{setting} is on.")
 _NO_SOURCE = Words(ko="설정된 복제 소스가 없습니다.", en="It has no replication source.")
 _FAILOVER = Words(
     ko="페일오버가 있었는지, 애플리케이션이 새 라이터를 보는지 확인하세요. 원래 그런 서버라면 dosa.yaml을 고치세요.",
@@ -64,7 +64,7 @@ _SPLIT_BRAIN = Words(
     ko="다른 라이터가 있는데 쓰기를 열면 두 서버의 데이터가 갈라집니다.",
     en="With two servers taking writes, their data diverges.",
 )
-_RESTARTED = Words(ko="{name}이(가) {ago} 전에 시작되었습니다.", en="{name} started {ago} ago.")
+_RESTARTED = Words(ko="{name} 서버가 {ago} 전에 시작되었습니다.", en="{name} started {ago} ago.")
 _COLD = Words(
     ko="캐시가 비어 있어 한동안 느릴 수 있습니다.", en="Its caches are cold, so it may be slow for a while."
 )
@@ -100,7 +100,7 @@ def _role_changed(snapshot: Snapshot) -> Iterator[Cause]:
         snapshot.server.writer
         and takes_writes
         and state.uptime_seconds is not None
-        and snapshot.catalogue.appliers == []
+        and snapshot.replication.appliers == []
     ):
         summary, evidence = _WRITABLE, _NO_SOURCE
     else:

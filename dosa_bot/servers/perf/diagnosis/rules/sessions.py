@@ -1,54 +1,30 @@
-"""long_transaction, runaway_query and connection_saturation."""
+"""connection_saturation: more sessions than a limit has room for."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.language import Words
 from dosa_bot.servers.perf.diagnosis.activity import Activity, Limit
-from dosa_bot.servers.perf.diagnosis.causes import ONLY_READS, Cause, others
+from dosa_bot.servers.perf.diagnosis.causes import ONLY_READS, Cause, first_few
 from dosa_bot.servers.perf.diagnosis.sessions import Session
 from dosa_bot.servers.perf.failures import ConnectionsFull
-from dosa_bot.units import duration
 
-# A queue that holds this share of the connections in use is why they ran out.
+# Sessions that hold this share of the connections in use are why they ran out.
 _PILE_UP_SHARE = 0.4
-_WHO = Words(ko="{label}: {client}, {doing}", en="{label}: {client}, {doing}")
-_ROLLS_BACK_ROWS = Words(
-    ko="커밋되지 않은 변경({rows:,}행)이 롤백되고, 클라이언트는 오류를 받습니다.",
-    en="Its uncommitted changes are rolled back (rows: {rows:,}), and its client gets an error.",
-)
-_ROLLS_BACK = Words(
-    ko="커밋되지 않은 변경이 롤백되고, 클라이언트는 오류를 받습니다.",
-    en="Its uncommitted changes are rolled back, and its client gets an error.",
-)
-_LOSES_CONNECTION = Words(
-    ko="커밋 안 된 변경은 없습니다. 클라이언트의 연결만 끊깁니다.",
-    en="It has no uncommitted changes. Its client loses the connection.",
-)
-_ASK_COORDINATOR = Words(
-    ko="다른 참여자가 이미 커밋했다면 데이터가 어긋납니다. 트랜잭션 관리자를 먼저 확인하세요.",
-    en="If another participant has committed, the data will disagree. Check the transaction manager first.",
-)
-_LONG = Words(
-    ko="{label}: 트랜잭션이 {age}째 열려 있습니다.", en="{label} has been open for {age} in one transaction."
-)
-_CLOSE_IT = Words(
-    ko="락을 쥐고 정리(vacuum, purge)를 막습니다. 담당자에게 커밋을 요청하거나 종료하세요.",
-    en="It keeps its locks and can hold back cleanup. Have its owner commit, or end it.",
-)
-_RUNAWAY = Words(
-    ko="{label}: SQL 하나가 {age}째 실행 중입니다.", en="{label} has run one statement for {age}."
-)
-_NOT_BLOCKED = Words(ko="락 대기는 아닙니다. 현재 상태: {wait}", en="It waits for no lock. Its state: {wait}")
-_CANCEL_IT = Words(
-    ko="필요한 작업이 아니면 취소하고, 실행 계획을 확인하세요.",
-    en="Cancel it unless somebody needs it, then look at its plan.",
-)
-_LOSES_WORK = Words(ko="지금까지의 작업이 롤백됩니다.", en="The work that it has done so far is rolled back.")
+# An account that is allowed one or two connections is meant to use them all.
+_LEAST_LIMIT = 3
 _SATURATED = Words(
-    ko="{scope} 커넥션 {allowed:,}개 중 {used:,}개 사용 중이고, {client}이(가) {held:,}개를 잡고 있습니다.",
+    ko="{scope} 커넥션 {allowed:,}개 중 {used:,}개가 사용 중이고, 그중 {held:,}개가 {client}의 것입니다.",
     en="{used:,} of {scope} {allowed:,} connections are in use, {held:,} of them by {client}.",
+)
+_BY_UNSEEN = Words(
+    ko="{scope} 커넥션 {allowed:,}개 중 {used:,}개가 사용 중인데, 누가 쓰는지는 보이지 않습니다.",
+    en="{used:,} of {scope} {allowed:,} connections are in use, and Dosa cannot see by whom.",
+)
+_LOOK_AS_ADMINISTRATOR = Words(
+    ko="관리자 계정으로 접속해 그 세션들이 무엇을 하는지 보세요.",
+    en="Log in as an administrator to see what those sessions are doing.",
 )
 _SCOPES = {
     "server": Words(ko="서버의", en="the server's"),
@@ -56,7 +32,7 @@ _SCOPES = {
     "database": Words(ko="데이터베이스 {name}의", en="database {name}'s"),
 }
 _HOLDS = Words(
-    ko="{client}: {count:,}개 (실행 {active:,}, 트랜잭션 중 유휴 {open:,}, 유휴 {idle:,}), {hosts}",
+    ko="{client}: {count:,}개(실행 {active:,}, 트랜잭션 중 유휴 {open:,}, 유휴 {idle:,}), 접속지 {hosts}",
     en="{client}: {count:,} ({active:,} active, {open:,} idle in a transaction, {idle:,} idle) from {hosts}",
 )
 _SHRINK_POOL = Words(
@@ -78,121 +54,59 @@ _FULL = Words(
 _SERVER_SAID = Words(ko="서버 응답: {reason}", en="The server said: {reason}")
 
 
-def who(session: Session) -> Words:
-    return _WHO.fill(label=session.label, client=session.client, doing=session.doing)
+def saturation_by(activity: Activity, session_ids: Collection[str]) -> frozenset[tuple[str, str]]:
+    """The symptom that these sessions account for, if they are what fills the connections."""
+    limit = _fullest(activity)
+    counted = activity.counted_against(limit) if limit else []
+    clients = _by_client(counted)
+    is_theirs = clients and sum(each.id in session_ids for each in counted) >= _PILE_UP_SHARE * len(counted)
+    return frozenset({("connection_saturation", clients[0][0])} if is_theirs else ())
 
 
-def ending_risk(session: Session) -> Words:
-    if session.role == "prepared":
-        return _ASK_COORDINATOR
-    if session.rows_written:
-        return _ROLLS_BACK_ROWS.fill(rows=session.rows_written)
-    return _ROLLS_BACK if session.has_written or session.state is None else _LOSES_CONNECTION
+def _fullest(activity: Activity) -> Limit | None:
+    def matters(limit: Limit) -> bool:
+        # Dosa's own account may well be at the limit that it was given.
+        return limit.scope == "server" or (
+            limit.allowed >= _LEAST_LIMIT
+            and any(each.role != "dosa" for each in activity.counted_against(limit))
+        )
 
-
-def explained_by(
-    activity: Activity, holders: Sequence[str], waiters: Sequence[str]
-) -> frozenset[tuple[str, str]]:
-    """What a queue accounts for: the age of those in it, and the connections that they take."""
-    symptoms = {
-        (kind, each) for kind in ("long_transaction", "runaway_query") for each in [*holders, *waiters]
-    }
-    waiting = set(waiters)
-    for limit in activity.limits:
-        counted = activity.counted_against(limit)
-        if counted and sum(each.id in waiting for each in counted) >= _PILE_UP_SHARE * len(counted):
-            symptoms.add(("connection_saturation", _by_client(counted)[0][0]))
-    return frozenset(symptoms)
-
-
-def session_causes(
-    activity: Activity, blamed: frozenset[tuple[str, str]], limits: Thresholds
-) -> Iterator[Cause]:
-    """`blamed` is what lock findings account for, so that it cannot crowd out a separate trouble."""
-    free = [each for each in activity.sessions.values() if each.role in ("client", "prepared")]
-    free = [
-        each for each in free if each.id not in activity.waits and ("runaway_query", each.id) not in blamed
-    ]
-    runaways = [
-        each for each in free if each.state == "active" and each.state_seconds >= limits.runaway_query_seconds
-    ]
-    if runaways:
-        yield _runaway(activity, sorted(runaways, key=lambda each: (each.is_ddl, -each.state_seconds)))
-    running = {each.id for each in runaways}
-    old = [
-        each
-        for each in free
-        if each.id not in running
-        and each.transaction_seconds is not None
-        and each.transaction_seconds >= limits.long_transaction_seconds
-    ]
-    if old:
-        yield _long_transaction(activity, sorted(old, key=lambda each: -(each.transaction_seconds or 0)))
-    fullest = max(
-        activity.limits, key=lambda each: activity.used_of(each) / max(each.allowed, 1), default=None
-    )
-    if fullest and activity.used_of(fullest) * 100 >= limits.connections_percent * fullest.allowed:
-        yield from _saturation(activity, fullest)
-
-
-def _runaway(activity: Activity, sessions: list[Session]) -> Cause:
-    session = sessions[0]
-    return Cause(
-        kind="runaway_query",
-        # Somebody started an index build or a vacuum on purpose, and knows that it takes long.
-        severity="info" if session.is_ddl and " select " not in session.statement.lower() else "warning",
-        culprit=session.id,
-        summary=_RUNAWAY.fill(label=session.label, age=duration(session.state_seconds)),
-        evidence=[
-            who(session),
-            *session.statement_lines,
-            _NOT_BLOCKED.fill(wait=session.wait or "CPU"),
-            *others([each.id for each in sessions[1:]]),
-        ],
-        next_step=_CANCEL_IT,
-        command=activity.commands.cancel(session),
-        risk=_LOSES_WORK,
-    )
-
-
-def _long_transaction(activity: Activity, sessions: list[Session]) -> Cause:
-    session = sessions[0]
-    return Cause(
-        kind="long_transaction",
-        severity="warning",
-        culprit=session.id,
-        summary=_LONG.fill(label=session.label, age=duration(session.transaction_seconds or 0)),
-        evidence=[who(session), *session.statement_lines, *others([each.id for each in sessions[1:]])],
-        next_step=_CLOSE_IT,
-        command=activity.commands.end(session),
-        risk=ending_risk(session),
+    return max(
+        filter(matters, activity.limits),
+        key=lambda each: activity.used_of(each) / max(each.allowed, 1),
+        default=None,
     )
 
 
 def _by_client(sessions: Sequence[Session]) -> list[tuple[str, list[Session]]]:
     clients: dict[str, list[Session]] = {}
     for session in sessions:
-        clients.setdefault(session.client_name, []).append(session)
+        if session.role != "dosa":
+            clients.setdefault(session.client_name, []).append(session)
     return sorted(clients.items(), key=lambda each: -len(each[1]))
 
 
-def _saturation(activity: Activity, limit: Limit) -> Iterator[Cause]:
-    counted = activity.counted_against(limit)
-    if counted and all(each.role == "dosa" for each in counted):
-        return  # Dosa's own account, at the limit that it was given
-    clients = _by_client([each for each in counted if each.role != "dosa"])
+def connection_causes(activity: Activity, limits: Thresholds) -> Iterator[Cause]:
+    limit = _fullest(activity)
+    if not limit or (used := activity.used_of(limit)) * 100 < limits.connections_percent * limit.allowed:
+        return
+    clients = _by_client(activity.counted_against(limit))
     client, held = clients[0] if clients else ("unknown", [])
-    is_working = sum(each.state == "active" for each in held) * 2 > len(held)
-    scope = _SCOPES[limit.scope].fill(name=limit.name)
-    used = activity.used_of(limit)
+    figures = {"used": used, "allowed": limit.allowed, "scope": _SCOPES[limit.scope].fill(name=limit.name)}
+    if not any(each.state for each in held):
+        next_step, risk = _LOOK_AS_ADMINISTRATOR, ONLY_READS
+    elif sum(each.state == "active" for each in held) * 2 > len(held):
+        next_step, risk = _SEE_ACTIVE, ONLY_READS
+    else:
+        next_step, risk = _SHRINK_POOL, _RESTART_RISK
     yield Cause(
         kind="connection_saturation",
         severity="critical",
         culprit=client,
-        summary=_SATURATED.fill(used=used, allowed=limit.allowed, scope=scope, client=client, held=len(held)),
+        summary=(_SATURATED if held else _BY_UNSEEN).fill(client=client, held=len(held), **figures),
         evidence=[_holds(name, sessions) for name, sessions in clients[:3]],
-        next_step=(_SEE_ACTIVE if is_working else _SHRINK_POOL).fill(client=client),
-        risk=ONLY_READS if is_working else _RESTART_RISK,
+        next_step=next_step.fill(client=client),
+        risk=risk,
     )
 
 
@@ -206,7 +120,7 @@ def _holds(client: str, sessions: list[Session]) -> Words:
         active=sum(each.state == "active" for each in sessions),
         open=in_transaction,
         idle=len(idle) - in_transaction,
-        hosts=", ".join(host for host, _ in hosts.most_common(3)) + (", …" if len(hosts) > 3 else ""),
+        hosts=first_few([host for host, _ in hosts.most_common()]),
     )
 
 

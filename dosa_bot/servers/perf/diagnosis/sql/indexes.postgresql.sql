@@ -5,16 +5,18 @@ WITH alike AS (
 )
 SELECT n.nspname AS schema, t.relname AS "table", c.relname AS name, c.oid::regclass::text AS quoted,
        c.relam::text AS method, i.indisunique AS is_unique, i.indisvalid AS is_valid,
-       i.indisprimary OR i.indisreplident OR i.indisexclusion OR c.relispartition
+       i.indisprimary OR i.indisreplident OR i.indisexclusion OR i.indisclustered OR c.relispartition
+           OR to_jsonb(i) @> '{"indnullsnotdistinct": true}'  -- PostgreSQL 14 has no such column.
            OR c.oid IN (SELECT conindid FROM pg_constraint) AS is_required,
-       c.oid IN (SELECT index_relid FROM pg_stat_progress_create_index)
-           OR t.oid IN (SELECT relid FROM pg_stat_progress_create_index) AS is_being_built,
+       -- Without pg_monitor, a build shows and its table does not.
+       EXISTS (SELECT FROM pg_stat_progress_create_index
+               WHERE datname = current_database() AND coalesce(relid, t.oid) = t.oid) AS is_being_built,
        (t.oid, i.indkey[0]) IN (SELECT conrelid, unnest(conkey) FROM pg_constraint WHERE contype = 'f') AS serves_foreign_key,
        (SELECT string_agg(concat_ws(':', i.indkey[k], i.indclass[k], i.indcollation[k], i.indoption[k]), ',' ORDER BY k)
         FROM generate_series(0, i.indnkeyatts - 1) k) AS keys,
        array_to_string((i.indkey::int2[])[i.indnkeyatts:], ',') AS included,
        -- The trees are compared, because pg_get_indexdef() would lock the table.
-       md5(regexp_replace(concat(i.indexprs, '|', i.indpred), ':location -?\d+', '', 'g')) AS condition,
+       md5(regexp_replace(concat(i.indexprs, '|', i.indpred, i.indimmediate), ':location -?\d+', '', 'g')) AS condition,
        pg_stat_get_numscans(c.oid) AS scans, c.relpages * 8192::bigint AS bytes
 FROM pg_index i
 JOIN pg_class c ON c.oid = i.indexrelid AND c.relkind = 'i'

@@ -19,7 +19,7 @@ WITH fed AS (
     WHERE a.atttypid IN ('int2'::regtype, 'int4'::regtype) OR s.seqmax < 9223372036854775807
     -- Reading a sequence locks it, and the lock table is shared with the application: so only the busiest.
     ORDER BY pg_stat_get_blocks_fetched(fed.sequence) DESC, c.relpages DESC
-    LIMIT 1000
+    LIMIT least(1000, current_setting('max_locks_per_transaction')::int * current_setting('max_connections')::int / 8)
 )
 SELECT (SELECT nspname FROM pg_namespace WHERE oid = relnamespace) AS schema, relname AS name, oid::regclass::text AS quoted,
        attname AS "column", type, ceiling, total, has_sequence_privilege(sequence, 'SELECT, USAGE') AS is_readable,

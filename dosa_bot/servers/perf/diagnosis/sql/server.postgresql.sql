@@ -5,6 +5,6 @@ SELECT extract(epoch FROM now() - pg_postmaster_start_time()) AS uptime_seconds,
        -- Set for this account alone, it says nothing about the application.
        (SELECT reset_val = 'on' AND source IN ('configuration file', 'command line', 'database')
         FROM pg_settings WHERE name = 'default_transaction_read_only') AS is_read_only,
-       current_database() AS database,
+       NOT current_setting('track_activities')::bool AS is_untracked, current_database() AS database,
        (SELECT count(*) FROM pg_database WHERE datallowconn AND NOT datistemplate
           AND datname NOT IN (current_database(), 'postgres', 'rdsadmin')) AS other_databases

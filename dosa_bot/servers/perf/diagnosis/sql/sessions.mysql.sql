@@ -4,7 +4,7 @@
 -- mask: statement
 WITH transactions AS (
     -- InnoDB prints its times in the system's zone, whatever time_zone says.
-    SELECT trx_mysql_thread_id AS id, trx_id, trx_rows_modified, trx_isolation_level,
+    SELECT trx_mysql_thread_id AS id, trx_id, trx_rows_modified, trx_isolation_level, trx_requested_lock_id, trx_lock_structs,
            timestampdiff(SECOND, trx_started, convert_tz(utc_timestamp(), '+00:00', 'SYSTEM')) AS transaction_seconds,
            timestampdiff(SECOND, trx_wait_started, convert_tz(utc_timestamp(), '+00:00', 'SYSTEM')) AS row_wait_seconds
     FROM information_schema.innodb_trx
@@ -19,11 +19,12 @@ SELECT CAST(p.id AS char) AS id, p.user, regexp_replace(p.host, ':[0-9]+$', '') 
        nullif(p.state, '') AS wait, p.time AS state_seconds, t.transaction_seconds, t.row_wait_seconds,
        t.trx_rows_modified AS rows_written, t.trx_rows_modified > 0 AS has_written,
        IF(t.trx_isolation_level IN ('REPEATABLE READ', 'SERIALIZABLE') OR t.id AND p.command <> 'Sleep', 0, NULL) AS snapshot_age,
-       left(p.info, 1024) AS statement
+       left(p.info, 1024) AS statement, IF(t.trx_lock_structs, t.trx_id, NULL) AS locking_transaction,
+       t.trx_requested_lock_id AS wanted_lock
 FROM information_schema.processlist p
 LEFT JOIN transactions t ON t.id = p.id
 UNION ALL
 SELECT concat('trx ', trx_id), NULL, NULL, NULL, 'prepared', 'idle', NULL, transaction_seconds, transaction_seconds, NULL,
-       trx_rows_modified, trx_rows_modified > 0, NULL, NULL
+       trx_rows_modified, trx_rows_modified > 0, NULL, NULL, trx_id, NULL
 FROM transactions
 WHERE id = 0 AND trx_rows_modified > 0

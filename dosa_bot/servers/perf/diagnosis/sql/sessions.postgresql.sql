@@ -5,7 +5,8 @@
 SELECT pid::text AS id, usename AS "user", nullif(application_name, '') AS application,
        host(client_addr) AS host, datname AS database,
        CASE WHEN backend_type = 'client backend' OR (backend_type IS NULL AND usename IS NOT NULL AND datname IS NOT NULL)
-            THEN CASE WHEN application_name = 'dosa' AND usename = session_user THEN 'dosa' ELSE 'client' END
+            THEN CASE WHEN pid = pg_backend_pid() OR application_name = 'dosa' AND usename = session_user
+                      THEN 'dosa' ELSE 'client' END
             ELSE backend_type END AS role,
        CASE WHEN state IN ('active', 'fastpath function call') THEN 'active' WHEN state LIKE 'idle%' THEN 'idle' END AS state,
        CASE WHEN state = 'active' THEN wait_event_type || ':' || wait_event END AS wait,
@@ -17,7 +18,7 @@ SELECT pid::text AS id, usename AS "user", nullif(application_name, '') AS appli
        greatest(age(backend_xid), age(backend_xmin)) AS snapshot_age,
        query AS statement
 FROM pg_stat_activity
-WHERE leader_pid IS NULL AND (datname IS NOT NULL OR backend_type = 'walsender')
+WHERE leader_pid IS NULL AND (datname IS NOT NULL OR backend_type IN ('walsender', 'startup'))
 UNION ALL
 SELECT gid, owner, NULL, NULL, database, 'prepared', 'idle', NULL, extract(epoch FROM now() - prepared),
        extract(epoch FROM now() - prepared), true, age(transaction), NULL
