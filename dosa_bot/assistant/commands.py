@@ -189,7 +189,7 @@ async def _mutes(inquiry: Inquiry, typed: Typed) -> None:
 
 
 async def _extend(inquiry: Inquiry, typed: Typed) -> None:
-    await write_commands.extend(inquiry, typed.server(inquiry), typed.parts["by"])
+    await write_commands.extend(inquiry, typed.server(inquiry), typed.parts["id"], typed.parts["by"])
 
 
 async def _note(inquiry: Inquiry, typed: Typed) -> None:
@@ -241,7 +241,7 @@ COMMANDS = [
     Command(
         "extend SERVER DURATION",
         Words(ko="알람 끄기를 연장합니다", en="make a mute last longer"),
-        rf"(?:extend|연장)\s+(?!\d|by\s|for\s|until\s|it\s){_SERVER}\s+(?P<by>.*\d.*)",
+        rf"(?:extend|연장)\s+(?!\d|by\s|for\s|until\s|it\s){_SERVER}\s+(?:(?P<id>{_DOWNTIME_ID})\s+)?(?P<by>.*\d.*)",
         _extend,
         tool="extend_downtime",
     ),

@@ -42,9 +42,9 @@ async def list_mutes(inquiry: Inquiry, server: str | None) -> None:
     await inquiry.tools.call("list_downtimes", {"server": server}, inquiry.emit, via="datadog")
 
 
-async def extend(inquiry: Inquiry, server: str, by: str) -> None:
+async def extend(inquiry: Inquiry, server: str, downtime_id: str | None, by: str) -> None:
     _turn_to_datadog(inquiry, "act", [server])
-    await inquiry.ask_to_write("extend_downtime", {"server": server, "by": by})
+    await inquiry.ask_to_write("extend_downtime", {"server": server, "downtime_id": downtime_id, "by": by})
 
 
 def asks_to_extend(inquiry: Inquiry) -> bool:

@@ -1,6 +1,5 @@
 """The Bolt app, its connection to Slack and its workers."""
 
-import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -97,7 +96,7 @@ async def open_bot(
                 failover, "cards", {CARD_JOB: carding}, replace(staffing, drain_seconds=2 * second)
             )
             submit_card = await stack.enter_async_context(cards)
-            stack.push_async_callback(_stop, asyncio.create_task(carding.make_rounds(submit_card)))
+            await stack.enter_async_context(carding.making_rounds(submit_card))
             clicks = Clicks(api, directory, desk, submit_card)
             stack.push_async_callback(clicks.drain)
         handlers = {JOB_KIND: Answering(api, identity, directory, answerer, timezone, submit_card)}
@@ -116,11 +115,6 @@ async def open_bot(
 
 async def _no_cards(job: Job) -> bool:
     return False
-
-
-async def _stop(task: asyncio.Task[None]) -> None:
-    task.cancel()
-    await asyncio.wait([task])
 
 
 async def _take_over_http(handler: AsyncSlackRequestHandler, request: Request) -> Response:

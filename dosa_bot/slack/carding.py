@@ -7,7 +7,8 @@ cannot draw over each other, and a card whose replica died is drawn by another.
 import asyncio
 import logging
 import secrets
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from dosa_bot.assistant.approvals.desk import Desk
 from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
@@ -47,13 +48,25 @@ class Carding:
     async def give_up(self, job: Job) -> None:
         """Its request stays on the list of those that are due."""
 
-    async def make_rounds(self, submit: Submit) -> None:
-        """For ever: queues the cards that have expired, or that someone has left unfinished."""
-        while True:
-            with suppress(RedisAway):
-                for request_id in await self._desk.take_due():
-                    await submit(card_job(request_id))
-            await asyncio.sleep(_ROUND_SECONDS * self._api.second)
+    @asynccontextmanager
+    async def making_rounds(self, submit: Submit) -> AsyncIterator[None]:
+        """Meanwhile, queues the cards that have expired, or that someone has left unfinished."""
+        is_over = False
+
+        async def make_rounds() -> None:
+            while not is_over:  # The Redis client can swallow a cancellation.
+                with suppress(RedisAway):
+                    for request_id in await self._desk.take_due():
+                        await submit(card_job(request_id))
+                await asyncio.sleep(0 if is_over else _ROUND_SECONDS * self._api.second)
+
+        rounds = asyncio.create_task(make_rounds())
+        try:
+            yield
+        finally:
+            is_over = True
+            rounds.cancel()
+            await asyncio.wait([rounds])
 
     async def _show(self, request: WriteRequest) -> None:
         origin, inventory = request.origin, self._desk.inventory

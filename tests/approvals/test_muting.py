@@ -3,11 +3,14 @@
 import asyncio
 import json
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
 from dosa_bot.demo.programs import obtain
+from dosa_bot.slack.carding import Carding
 from tests.approvals.conftest import DOWNTIMES, PAY_CHANNEL
+from tests.assistant.bench import ask, in_slack
 from tests.slack.running import dosa_serve
 from tests.standins.anthropic import Call, Turn
 from tests.standins.slack_api import CHANNEL, COLLEAGUE, GUEST, MEMBER, PUBLIC_WITHOUT_DOSA
@@ -89,6 +92,9 @@ async def test_a_mute_is_extended_from_its_thread_listed_and_undone_with_no_mode
     await slack.click(await slack.card("새 종료 시각"), "승인", user=COLLEAGUE)
     await slack.card("완료")
     assert end() - first_end == timedelta(minutes=30)
+    for named in ("order-prd", f"order-prd {datadog.live_downtimes[0]['id']}"):
+        assert "Extend the mute" in (await slack.answer(await slack.command(f"extend {named} 1h"))).text
+    await slack.until(lambda: len(slack.cards) == 4)
     assert "deploy" in (await slack.answer(await slack.command("mutes"))).text
 
     await slack.click(done, "Unmute")
@@ -99,7 +105,9 @@ async def test_a_mute_is_extended_from_its_thread_listed_and_undone_with_no_mode
     await slack.card("Rejected")
     assert len(datadog.live_downtimes) == 1
 
-    await slack.click(await ask_to_mute(slack, "unmute order-prd"), "Approve", user=COLLEAGUE)
+    await slack.command("unmute order-prd")
+    await slack.until(lambda: len(slack.cards) == 6)
+    await slack.click(slack.cards[-1], "Approve", user=COLLEAGUE)
     await slack.card("Cancelled the downtime")
     assert datadog.live_downtimes == []
 
@@ -240,3 +248,38 @@ async def test_fifty_clicks_across_two_processes_make_one_downtime_and_a_crash_m
     await slack.until(lambda: ["Done" in card.text for card in slack.cards] == [True, True])
     assert (len(datadog.writes), len(datadog.live_downtimes)) == (2, 2)
     assert [step for step, _ in await world.steps()] == ["requested", "approved", "done"] * 2
+
+
+async def test_when_redis_goes_in_mid_write_the_approver_still_learns_the_outcome(world, slack, datadog):
+    held = datadog.fail("POST", DOWNTIMES, "hold")
+    async with RedisServer(await obtain(REDIS)) as server:
+        await world.start(redis_url=server.url)
+        await slack.click(await ask_to_mute(slack), "Approve", user=COLLEAGUE)
+        await held.reached.wait()
+    held.release.set()
+    await slack.told(COLLEAGUE, "Done. Muted order-prd")
+    assert len(datadog.writes) == 1
+
+
+async def test_a_card_that_was_never_posted_is_posted_later_and_once(world, slack):
+    await world.start()
+    await ask(
+        world.app.assistant, "mute order-prd 1h", in_slack(CHANNEL, has_approver_near=True)
+    )  # As if its replica died before posting it
+    slack.fail("chat.postMessage", 500, after_acting=True)
+    world.ahead = timedelta(minutes=2)
+    await slack.click(await slack.card("Waiting for approval"), "Reject", user=COLLEAGUE)
+    assert len((await slack.card("Rejected")).messages) == 1
+
+
+async def test_the_rounds_stop_at_any_moment_of_a_redis_call(world):
+    carding = Carding(SimpleNamespace(second=0), None, (await world.open()).assistant.desk)
+
+    async def stop_after(turns):
+        async with carding.making_rounds(submit=None):
+            for _ in range(turns):
+                await asyncio.sleep(0)
+
+    for turns in range(30):
+        stopped, _ = await asyncio.wait([asyncio.create_task(stop_after(turns))], timeout=20)
+        assert stopped
