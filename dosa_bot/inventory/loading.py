@@ -39,13 +39,17 @@ _PROBLEMS = {
 }
 
 
-class _TextLoader(yaml.SafeLoader):
+class TextLoader(yaml.SafeLoader):
     """Leaves scalars as text, so that an alias `no` or `010` stays as typed, and refuses a repeated key."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def __init__(self, text: str) -> None:
+        # What is pasted from a chat or a web page often has no-break spaces.
+        super().__init__(text.replace("\xa0", " "))
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -58,8 +62,7 @@ class _TextLoader(yaml.SafeLoader):
 
 def load_inventory(path: Path) -> Inventory:
     try:
-        # What is pasted from a chat or a web page often has no-break spaces.
-        document = yaml.load(path.read_text(encoding="utf-8-sig").replace("\xa0", " "), _TextLoader)
+        document = yaml.load(path.read_text(encoding="utf-8-sig"), TextLoader)
     except FileNotFoundError:
         problem = "no such file. Run `dosa init` to write one, or set DOSA_CONFIG to its path."
         raise ConfigError(where=path, problem=problem) from None

@@ -13,7 +13,7 @@ import yaml
 
 from dosa_bot.errors import ConfigError
 from dosa_bot.inventory import load_inventory
-from dosa_bot.inventory.loading import _TextLoader
+from dosa_bot.inventory.loading import TextLoader
 
 _BY_HAND = "Run `dosa discover` without --write and paste its entries."
 
@@ -90,20 +90,16 @@ class ConfigFile:
 def _parse(text: str, path: Path) -> object:
     try:
         # Exactly as the inventory reads it, or an entry that it knows would be added a second time.
-        return yaml.load(_with_plain_spaces(text), _TextLoader) or {}
+        return yaml.load(text, TextLoader) or {}
     except (yaml.YAMLError, ValueError):
         load_inventory(path)  # Its error names the line and the fix, and quotes no password.
         raise ConfigError(where=path, problem=f"a value cannot be read as YAML. {_BY_HAND}") from None
 
 
-def _with_plain_spaces(text: str) -> str:
-    return text.replace("\xa0", " ")
-
-
 def _with_entries(text: str, lines: list[str]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     text += newline if text and not text.endswith(("\n", "\r")) else ""
-    root = yaml.compose(_with_plain_spaces(text), _TextLoader)
+    root = yaml.compose(text, TextLoader)
     pairs = root.value if isinstance(root, yaml.MappingNode) else []
     margin = pairs[0][0].start_mark.column if pairs else 0
     index = next((index for index, (key, _) in enumerate(pairs) if key.value == "servers"), None)
