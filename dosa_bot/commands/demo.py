@@ -18,7 +18,7 @@ from dosa_bot.language import Words
 from dosa_bot.servers.knowledge.examples import copy_examples
 from dosa_bot.settings import Settings
 from dosa_bot.slack.bot import open_bot
-from dosa_bot.terminal import chat, draw_answer, terminal_question
+from dosa_bot.terminal import answer_and_confirm, chat, terminal_question
 from dosa_bot.terminal.locale import system_language
 from dosa_bot.terminal.pictures import line
 from dosa_bot.web.console import open_console
@@ -35,7 +35,7 @@ _STAGING = Words(
     en="A settlement batch forgets to commit, and sessions pile up behind it…",
 )
 _QUESTION = Words(ko="order-prd에서 락 잡고있는놈 누구임", en="who's holding the lock on order-prd?")
-_CONSOLE = Words(ko="팀 노트 콘솔: {url}", en="The console for the team's notes: {url}")
+_CONSOLE = Words(ko="웹 콘솔: {url}", en="The web console: {url}")
 _IN_SLACK = Words(
     ko="Slack에도 접속했습니다. 채널에서 Dosa를 멘션해 보세요.",
     en="Dosa has joined your Slack too: mention it in a channel.",
@@ -71,13 +71,17 @@ async def run(settings: Settings) -> int:
 
         console.print(line(_STAGING.say(language), "dim"))
         await stack.enter_async_context(shop.lock_chain(server, inventory.perf.thresholds.lock_wait_seconds))
+        if sys.stdin.isatty():
+            await _open_doors(stack, app, console)
         question = _QUESTION.say(language)
         console.print(line(f"\ndosa> {question}", "bold"))
-        has_failed = not await draw_answer(
-            app.assistant.answer(terminal_question(question, _THREAD)), console
+        # At a terminal this ends with the offer to end the blocker.
+        has_failed = not await answer_and_confirm(
+            app.assistant, terminal_question(question, _THREAD), console
         )
         if sys.stdin.isatty():
-            await _stay_open(app, console)
+            console.print(line(f"\n{_TRY.say(language)}", "dim"))
+            await chat(app.assistant, console, _THREAD)
     return int(has_failed)
 
 
@@ -97,20 +101,16 @@ def _inventory(server: Postgres, folder: Path) -> Inventory:
     return parse_inventory(document, folder / "dosa.yaml")
 
 
-async def _stay_open(app: App, console: Console) -> None:
-    settings, language = app.settings, system_language()
-    async with AsyncExitStack() as stack:
-        listener = stack.enter_context(listen("127.0.0.1", 0))
-        web = await stack.enter_async_context(open_console(settings, app.inventory, app.redis, listener))
-        notices = [_CONSOLE.fill(url=web.sign_in_url)]
-        if settings.slack_bot_token and settings.slack_app_token:
-            await stack.enter_async_context(
-                open_bot(settings, app.assistant, app.redis, app.inventory.timezone)
-            )
-            notices.append(_IN_SLACK)
-        elif settings.slack_bot_token:
-            notices.append(_SOCKET_MODE_ONLY)
-        console.print()
-        for notice in [*notices, _TRY]:
-            console.print(line(notice.say(language), "dim"), soft_wrap=True)
-        await chat(app.assistant, console, _THREAD)
+async def _open_doors(stack: AsyncExitStack, app: App, console: Console) -> None:
+    """The web console, and Slack if there are tokens for it."""
+    settings = app.settings
+    listener = stack.enter_context(listen("127.0.0.1", 0))
+    web = await stack.enter_async_context(open_console(settings, app.inventory, app.redis, listener))
+    notices = [_CONSOLE.fill(url=web.sign_in_url)]
+    if settings.slack_bot_token and settings.slack_app_token:
+        await stack.enter_async_context(open_bot(settings, app.assistant, app.redis, app.inventory.timezone))
+        notices.append(_IN_SLACK)
+    elif settings.slack_bot_token:
+        notices.append(_SOCKET_MODE_ONLY)
+    for notice in notices:
+        console.print(line(notice.say(system_language()), "dim"), soft_wrap=True)

@@ -115,6 +115,10 @@ class Server(ServerEntry):
     def engine(self) -> Engine | None:
         return self.url.engine if self.url else None
 
+    @property
+    def is_on_rds(self) -> bool:
+        return self.aws is not None or bool(self.url and ".rds.amazonaws.com" in self.url.host)
+
 
 class SlackEntry(_Entry):
     approvers: People = []

@@ -25,6 +25,7 @@ _NEEDS: dict[str, tuple[_Severity, Words]] = {
     "every_table": ("broken", Words(ko="테이블과 인덱스", en="Tables and indexes")),
     "performance_schema": ("broken", Words.same("performance_schema")),
     "rows": ("broken", Words.same("read_rows")),
+    "ending": ("warning", Words.same("allow_kill")),
     "pg_stat_statements": ("warning", Words(ko="쿼리 통계", en="Statement statistics")),
     "statement_digests": ("warning", Words(ko="쿼리 통계", en="Statement statistics")),
     "metadata_locks": ("warning", Words(ko="메타데이터 락", en="Metadata locks")),
@@ -126,7 +127,8 @@ async def _check_server(database: Database, reports: dict[str, SqlFile]) -> Chec
 
 
 async def _unmet_needs(database: Database, release: Release) -> list[Problem]:
-    wanted = [name for name in _NEEDS if name != "rows" or database.server.read_rows]
+    is_wanted = {"rows": database.server.read_rows, "ending": database.server.allow_kill}
+    wanted = [name for name in _NEEDS if is_wanted.get(name, True)]
     names = [name for name in wanted if NEEDS[name].variant_for(release)]
     asks = [Variant(None, (), "SELECT 1", {"needs": name}, is_shipped=True) for name in names]
     results = zip(names, await probe(database, asks), strict=True)

@@ -60,6 +60,10 @@ _SECOND_TIER = Words(
     ko="2단계: 실행 계획과 행. 이 권한이 있어도 read_rows: true가 아니면 행은 보여 주지 않습니다.",
     en="Tier 2: plans and rows. Even with it, Dosa shows no row unless the server has read_rows: true.",
 )
+_ENDING = Words(
+    ko="allow_kill: 승인을 받은 뒤 세션을 종료하는 데 씁니다.",
+    en="For allow_kill: ending a session, once a person has approved it.",
+)
 _LEFT_OFF = Words(
     ko="이 서버에는 read_rows가 없어 주석으로 두었습니다. explain을 쓰려면 주석을 푸세요.",
     en="It is commented out, since this server has no read_rows. Uncomment it to use explain.",
@@ -104,6 +108,17 @@ class _Account:
     has_wildcards: bool = True  # In the database's name of a grant
     refusal: DatabaseFailure | None = None
 
+    @property
+    def mysql_name(self) -> str:
+        return f"{identifier(self.user, 'mysql')}@{identifier(self.host, 'mysql')}"
+
+    def grant(self, what: str, only: str | None = None) -> list[str]:
+        """MySQL's form. One that is `only` for a flavour goes in a comment that just that flavour runs."""
+        sql = f"GRANT {what} TO {self.mysql_name}"
+        if only is None or only == self.flavor:
+            return [f"{sql};"]
+        return [] if self.flavor else [f"{'/*M!' if only == 'mariadb' else '/*!80000'} {sql} */;"]
+
 
 async def grants_script(database: Database, language: Language) -> str:
     """Safe to run as it is, and to run again. The second tier is live only on a server with `read_rows`."""
@@ -117,6 +132,8 @@ async def grants_script(database: Database, language: Language) -> str:
     if not database.server.read_rows:
         reading = [_LEFT_OFF, *(Words.same(each) if isinstance(each, str) else each for each in reading)]
     lines = [*opening, "", _FIRST_TIER, *monitoring, "", _SECOND_TIER, *reading]
+    if database.server.allow_kill:
+        lines += ["", _ENDING, *_ending(account, database)]
     return "\n".join(each if isinstance(each, str) else indent(each.say(language), "-- ") for each in lines)
 
 
@@ -157,15 +174,19 @@ def _postgresql(account: _Account, database: str | None) -> tuple[_Lines, _Lines
     return creation, monitoring, reading
 
 
+def _ending(account: _Account, database: Database) -> list[str]:
+    if database.engine == "postgresql":
+        return [f"GRANT pg_signal_backend TO {identifier(account.user, 'postgresql')};"]
+    if database.server.is_on_rds:
+        procedures = ("rds_kill", "rds_kill_query")
+        return [line for each in procedures for line in account.grant(f"EXECUTE ON PROCEDURE mysql.{each}")]
+    return account.grant("CONNECTION_ADMIN ON *.*", "mysql") + account.grant(
+        "CONNECTION ADMIN ON *.*", "mariadb"
+    )
+
+
 def _mysql(account: _Account, database: str | None) -> tuple[_Lines, _Lines, _Lines]:
-    user = f"{identifier(account.user, 'mysql')}@{identifier(account.host, 'mysql')}"
-
-    def grant(what: str, only: str | None = None) -> list[str]:
-        sql = f"GRANT {what} TO {user}"
-        if only is None or only == account.flavor:
-            return [f"{sql};"]
-        return [] if account.flavor else [f"{'/*M!' if only == 'mariadb' else '/*!80000'} {sql} */;"]
-
+    user, grant = account.mysql_name, account.grant
     # Locked, because an account with no password is open to anyone.
     creation: _Lines = [
         f"CREATE USER IF NOT EXISTS {user} ACCOUNT LOCK;",

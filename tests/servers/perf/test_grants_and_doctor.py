@@ -77,6 +77,25 @@ async def test_from_no_account_to_a_clean_checkup(database, dosa):
     await run_script(database, again)
 
 
+async def test_allow_kill_is_warned_of_until_its_grant_is_applied(database, dosa):
+    user, url = await granted_account(database)
+    servers = {SERVER: {"url": url, "allow_kill": True}}
+    assert "allow_kill" in (await dosa(doctor, servers))[1]
+
+    await run_script(database, (await dosa(grants, servers, server=SERVER))[1])
+    assert "allow_kill" not in (await dosa(doctor, servers))[1]
+    victim, _ = await database.new_account()
+    ender, ended = [await database.instance.connect(user=each, password=PASSWORD) for each in (user, victim)]
+    database.sessions += [ender, ended]
+    await ender.execute(
+        f"SELECT pg_terminate_backend({ended.id}, 5000)"
+        if database.engine == "postgresql"
+        else f"KILL {ended.id}"
+    )
+    with pytest.raises(DRIVER_ERRORS):
+        await ended.execute("SELECT 1")
+
+
 async def test_the_first_tier_can_neither_read_rows_nor_change_anything(database):
     await create_orders(database)
     user, _ = await granted_account(database)
