@@ -9,10 +9,17 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter
 
-from dosa_bot.language import Language
+from dosa_bot.language import Language, Words
 
 Severity = Literal["critical", "warning", "info"]
 Intent = Literal["diagnose", "look_up", "act", "data", "unclear"]
+VerdictName = Literal["act_now", "expected", "could_not_tell"]
+
+VERDICT_NAMES: dict[VerdictName, Words] = {
+    "act_now": Words(ko="즉시 조치", en="Act now"),
+    "expected": Words(ko="예상된 현상", en="Expected"),
+    "could_not_tell": Words(ko="판단 불가", en="Could not tell"),
+}
 
 
 class _Frozen(BaseModel):
@@ -35,6 +42,22 @@ class Route(_Frozen):
 class Progress(_Frozen):
     type: Literal["progress"] = "progress"
     step: str
+
+
+class Verdict(_Frozen):
+    """What to make of an alert. It comes before the findings, notes and gaps that it rests on."""
+
+    type: Literal["verdict"] = "verdict"
+    server: str
+    verdict: VerdictName
+    summary: str
+    alert: str | None = None  # Its name, for readers who have not seen it
+    ruled_out: list[str] = []
+    not_visible: list[str] = []
+
+    @property
+    def name(self) -> Words:
+        return VERDICT_NAMES[self.verdict]
 
 
 class Finding(_Frozen):
@@ -152,11 +175,12 @@ class Approval(_Frozen):
 
 
 class Offer(_Frozen):
-    """A write that would mend the finding before it. Taking it up leads to an approval."""
+    """A next step to press. Taking up a write leads to an approval."""
 
     type: Literal["offer"] = "offer"
     id: str
     label: str
+    action: Literal["write", "check_again"] = "write"
 
 
 class Error(_Frozen):
@@ -180,6 +204,7 @@ class Done(_Frozen):
 Event = Annotated[
     Route
     | Progress
+    | Verdict
     | Finding
     | Gap
     | Checked

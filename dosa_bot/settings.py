@@ -39,6 +39,9 @@ class Settings(BaseSettings):
     dosa_thread_hours: PositiveFloat = 24
     dosa_workers: int = Field(default=32, ge=1, le=1000)
 
+    dosa_webhook_secret: SecretStr | None = None
+    dosa_alert_usd_per_hour: float = Field(default=5, ge=0, le=1e6)
+
     dosa_console_token: SecretStr | None = None
     dosa_console_url: str | None = None
     dosa_console_user_header: str | None = None
