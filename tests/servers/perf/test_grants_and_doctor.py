@@ -82,7 +82,7 @@ async def test_allow_kill_is_warned_of_until_its_grant_is_applied(database, dosa
     servers = {SERVER: {"url": url, "allow_kill": True}}
     assert "allow_kill" in (await dosa(doctor, servers))[1]
 
-    await run_script(database, (await dosa(grants, servers, server=SERVER))[1])
+    await run_script(database, (await dosa(grants, servers, server=SERVER))[1].strip())
     assert "allow_kill" not in (await dosa(doctor, servers))[1]
     victim, _ = await database.new_account()
     ender, ended = [await database.instance.connect(user=each, password=PASSWORD) for each in (user, victim)]
