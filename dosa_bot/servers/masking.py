@@ -50,15 +50,18 @@ _OBJECT_WORDS = (
 )
 _NAME_OR_VALUE = re.compile(
     rf"""(?P<kept>\b(?:{_OBJECT_WORDS})\ (?P<quote>["'`])[^"'`\n]{{0,200}}(?P=quote)(?:@'[^'\n]*')?
-            |\ in\ '[a-z ]+\ (?:list|clause)'|(?<=[a-z])'(?:t|s)\b)
+            |\ in\ '(?:[a-z ]+\ (?:list|clause)|SELECT|WHERE|HAVING|(?:GROUP|ORDER)\ BY)'|(?<=[a-z])'(?:t|s)\b)
         |(?P<row>(?<=\)=\().*|(?<=\ contains\ \().*|(?<=DETAIL:).*|(?<=CONTEXT:).*|(?<=[Pp]arameters:).*)
         |(?P<value>["'].*?(?=\ for\ (?:key|column)\ '[^'\n]*'(?:\ at\ row\ \d+)?\Z|\Z))""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
+# In a routine's source the quotes are doubled.
+_PASSWORD = r"""(?:''[^']+''|'(?:[^']|'')*+'|"[^"\n]*")"""
 _CREDENTIALS = re.compile(
-    r"""(?<=://)([^\s:/@]*:)[^\s/]+(?=@)
-        |(\b(?:password|passwd|pwd)=)(?:'[^']*'|[^\s;&'"]+)
-        |(\b(?:PASSWORD|IDENTIFIED\ (?:BY|(?:VIA|WITH)\ \S+\ (?:USING|AS|BY)))\ )'[^']*'""",
+    rf"""(?<=://)([^\s:/@]*:)[^\s/]+(?=@)
+        |((?:password|passwd|\bpwd|_pwd)=)(?:{_PASSWORD}|[^\s;&'"]+)
+        |((?:PASSWORD(?:\ ?=)?|\bIDENTIFIED\ BY|\b(?:IDENTIFIED\ (?:VIA|WITH)\ \S+\ (?:USING|AS|BY)|OR\ \w+\ USING))\ +)
+            {_PASSWORD}""",
     re.VERBOSE | re.IGNORECASE,
 )
 

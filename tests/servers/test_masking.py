@@ -77,6 +77,12 @@ def test_a_message_keeps_names_and_loses_values(message, masked):
         "host=db password=hunter2 port=1",
         "ALTER ROLE a PASSWORD 'hunter2'",
         "IDENTIFIED BY 'hunter2'",
+        "IDENTIFIED BY 'it''s hunter2'",
+        "IDENTIFIED VIA unix_socket OR mysql_native_password USING 'hunter2'",
+        "PGPASSWORD=hunter2 psql",
+        "SOURCE_PASSWORD = 'hunter2'",
+        "EXECUTE 'ALTER ROLE a PASSWORD ''hunter2'''",
+        """COMMENT='user "a", password "hunter2"'""",
     ],
 )
 def test_a_password_is_scrubbed_wherever_it_stands(text):

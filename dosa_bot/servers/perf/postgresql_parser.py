@@ -1,10 +1,12 @@
 """PostgreSQL's own parser. Only this module knows which library provides it."""
 
 from collections.abc import Iterator
-from typing import Any
+from copy import deepcopy
+from typing import Any, NamedTuple
 
 import postgast
 from google.protobuf.message import DecodeError, Message
+from postgast import pg_query_pb2
 
 # A node of the parse tree, with the fields that PostgreSQL's parsenodes.h gives it.
 Node = Any
@@ -18,6 +20,19 @@ class SqlSyntaxError(ValueError):
 
 class TooDeep(ValueError):
     pass
+
+
+class Token(NamedTuple):
+    text: bytes  # In lower case
+    start: int  # The parser counts bytes.
+    end: int
+
+
+def tokens(sql: str) -> list[Token]:
+    """Without the comments."""
+    text = sql.encode().lower()
+    found = (Token(text[each.start : each.end], each.start, each.end) for each in postgast.scan(sql).tokens)
+    return [token for token in found if not token.text.startswith((b"--", b"/*"))]
 
 
 def parse(sql: str) -> list[Node]:
@@ -34,11 +49,9 @@ def parse(sql: str) -> list[Node]:
 
 def _longest_chain(sql: str) -> int:
     """An upper bound on the tree's depth: the most tokens in one expression, with those around it."""
-    text = sql.encode()
     run, deepest = 0, 0
     opened: list[int] = []
-    for token in postgast.scan(sql).tokens:
-        word = text[token.start : token.end].lower()
+    for word, _, _ in tokens(sql):
         run += 1
         if word in (b"(", b"["):
             opened.append(run)
@@ -50,10 +63,20 @@ def _longest_chain(sql: str) -> int:
     return deepest
 
 
-def parse_plpgsql(definition: str) -> Any:
+def parse_plpgsql(function: Node) -> Any:
     """The tree of a CREATE FUNCTION in PL/pgSQL, as dictionaries and lists."""
+    plain = deepcopy(function)
+    # With no catalogue, the library stumbles on an application's types. They do not change the statements.
+    types = [plain.return_type] if len(plain.return_type.names) > 1 else []
+    for parameter in map(unwrap, plain.parameters):
+        types.append(parameter.arg_type)
+        parameter.ClearField("defexpr")
+        if parameter.mode == pg_query_pb2.FUNC_PARAM_VARIADIC:
+            parameter.mode = pg_query_pb2.FUNC_PARAM_IN
+    for each in types:
+        each.CopyFrom(pg_query_pb2.TypeName(names=[{"string": {"sval": "text"}}], setof=each.setof))
     try:
-        return postgast.parse_plpgsql(definition)
+        return postgast.parse_plpgsql(deparse(plain))
     except postgast.PgQueryError as error:
         raise SqlSyntaxError(error.message) from None
 

@@ -39,12 +39,13 @@ class Fitted:
 def fit(result: Rows, max_rows: int, max_bytes: int) -> Fitted:
     room = max_bytes - _ROOM_FOR_NOTICES_BYTES - len(tsv_line(result.columns).encode())
     rows: list[list[str | None]] = []
-    notices = []
+    notices, most = [], 2 * max_bytes
     for row in result.rows[:max_rows]:
-        line = tsv_line(row)
-        if scrub_credentials(line) != line:
+        # Far more than can be shown is dropped first: a value may run to megabytes.
+        row = [f"{cell[:most]}…(cut)" if cell and len(cell) > most else cell for cell in row]
+        if not result.is_applications:
             row = [cell and scrub_credentials(cell) for cell in row]
-        length = len(line.encode()) + 1
+        length = len(tsv_line(row).encode()) + 1
         if length > room:
             if not rows:
                 rows.append(_shortened(row, room))
@@ -62,7 +63,7 @@ def fit(result: Rows, max_rows: int, max_bytes: int) -> Fitted:
         notices.append(_CUT.fill(shown=len(rows), total=total))
     elif not rows:
         notices.append(_NO_ROWS)
-    return Fitted(result.columns, rows, notices + [Words.same(each) for each in result.warnings])
+    return Fitted(result.columns, rows, [*notices, *result.notices, *map(Words.same, result.warnings)])
 
 
 def _shortened(row: list[str | None], room: int) -> list[str | None]:

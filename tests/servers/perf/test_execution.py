@@ -1,9 +1,12 @@
 """What `execute_sql` gives back: exact values, within the caps."""
 
+import asyncio
+
 import pytest
 
 from dosa_bot.tool_protocol import HIDDEN_SERVERS, WITHHOLD_ROWS
 from tests.servers.perf.client import SERVER, open_perf
+from tests.testbed.databases import eventually
 from tests.testbed.incidents import CUSTOMER_VALUE, create_orders, stage_lock_chain
 
 AWKWARD = {
@@ -78,11 +81,75 @@ async def test_wide_rows_are_cut_at_the_byte_cap(database, length, said):
     assert 14_000 < len(answer.text.encode()) <= 16_384
 
 
-@pytest.mark.engines("postgresql")
-async def test_a_giant_value_is_not_fetched(database):
+async def test_a_giant_row_is_not_fetched(database):
     async with open_perf(database.url) as perf:
-        answer = await perf.sql("SELECT repeat(repeat('x', 10000), 15000)")
+        answer = await perf.sql("SELECT " + ", ".join(["repeat(repeat('x', 10000), 1500)"] * 10))
+        assert (await perf.sql("\ufeffSELECT 1 AS one")).records == [{"one": "1"}]
     assert "a row is too large" in answer.text
+
+
+async def test_an_applications_value_is_whole_even_if_it_looks_like_a_password(database):
+    link = "https://shop.example/reset?password=again"
+    await database.execute(f"CREATE TABLE links AS SELECT concat('{link}') AS link")
+    async with open_perf(database.url, read_rows=True) as perf:
+        assert (await perf.sql("SELECT link FROM links")).records == [{"link": link}]
+
+
+async def test_a_setting_that_dosa_changed_for_itself_is_not_passed_off_as_the_servers(database):
+    own, listed, servers = {
+        "postgresql": (
+            "SHOW lock_timeout",
+            "SELECT name FROM pg_settings WHERE name ~ '^lock'",
+            "SHOW work_mem",
+        ),
+        "mysql": ("SELECT @@lock_wait_timeout", "SHOW VARIABLES LIKE 'lock%'", "SELECT @@global.sql_mode"),
+    }[database.engine]
+    async with open_perf(database.url) as perf:
+        for sql in (own, listed):
+            assert "timeout: Dosa sets this for its own session" in (await perf.sql(sql)).text
+        assert (await perf.sql(servers)).of("table")[0].notice is None
+
+
+async def test_an_audit_of_passwords_finds_its_accounts_through_the_mask(database):
+    user, _ = await database.new_account()
+    sql = f"SELECT 1 FROM pg_authid WHERE rolname = '{user}' AND rolpassword LIKE 'SCRAM-SHA-256$%'"
+    if database.engine == "mysql":
+        await database.execute(f"ALTER USER {user} IDENTIFIED BY ''")
+        sql = f"SELECT 1 FROM mysql.user WHERE user = '{user}' AND authentication_string = ''"
+    async with open_perf(database.url) as perf:
+        assert len((await perf.sql(sql)).records) == 1
+
+
+@pytest.mark.engines("mysql")
+async def test_two_bars_mean_what_they_mean_on_the_server(database):
+    usual = await database.admin.value("SELECT @@global.sql_mode")
+    await database.execute("SET GLOBAL sql_mode = 'ANSI'")
+    try:
+        async with open_perf(database.url) as perf:
+            assert (await perf.sql("SELECT 'a' || 'b' AS joined")).records == [{"joined": "ab"}]
+    finally:
+        await database.execute(f"SET GLOBAL sql_mode = '{usual}'")
+
+
+@pytest.mark.engines("mysql")
+async def test_a_cancelled_request_ends_a_statement_that_is_inside_a_stored_function(database):
+    await database.execute(
+        "CREATE FUNCTION crawl() RETURNS int DETERMINISTIC BEGIN DECLARE n int; SELECT count(*) INTO n "
+        f"FROM {', '.join(f'information_schema.collations c{place}' for place in range(5))} "
+        "WHERE c0.id + c1.id + c2.id + c3.id + c4.id = 7; RETURN n; END"
+    )
+    crawling = f"SELECT 1 FROM information_schema.processlist WHERE db = '{database.name}' AND info LIKE 'SELECT count%'"
+    sessions = f"SELECT count(*) FROM information_schema.processlist WHERE db = '{database.name}'"
+
+    async def is_alone():
+        return await database.admin.value(sessions) == 1
+
+    async with open_perf(database.url, read_rows=True) as perf:
+        # MySQL's own time limit does not end an EXPLAIN.
+        request = asyncio.create_task(perf.sql("EXPLAIN SELECT 1 FROM (SELECT crawl() AS n) t WHERE n = 1"))
+        await eventually(lambda: database.execute(crawling))
+        request.cancel()
+        await eventually(is_alone)
 
 
 async def test_rows_are_withheld_from_an_asker_who_may_not_have_them(database):
@@ -107,6 +174,22 @@ async def test_other_sessions_statements_keep_their_shape_in_a_catalogue(databas
     async with open_perf(database.url) as perf:
         answer = await perf.sql(f"SELECT {view} = {chain.waiters[0].id}")
     assert answer.records == [{"text": "UPDATE orders SET total = total + ? WHERE id = ?"}]
+
+
+async def test_a_masked_statement_loses_its_leading_comments_and_says_that_it_is_masked(database):
+    column, view = (
+        ("query", "pg_stat_activity")
+        if database.engine == "postgresql"
+        else ("info", "information_schema.processlist")
+    )
+    session = await database.connect()
+    await create_orders(database)
+    await database.execute("BEGIN", "UPDATE orders SET total = 1")
+    await session.start_waiting("/* kim */ -- name: Reset\nUPDATE orders SET total = 0 WHERE 'kim' <> ''")
+    async with open_perf(database.url) as perf:
+        answer = await perf.sql(f"SELECT {column} AS text FROM {view} WHERE {column} LIKE 'UPDATE%WHERE%'")
+    assert answer.records == [{"text": "UPDATE orders SET total = ? WHERE ?…"}]
+    assert f"{column}: masked, also for filters" in answer.text
 
 
 async def test_a_catalogue_that_hides_sessions_from_this_account_comes_with_a_gap(database):

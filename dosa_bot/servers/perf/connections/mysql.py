@@ -18,22 +18,29 @@ from dosa_bot.servers.perf.connections.mysql_tls import read_tls_options
 from dosa_bot.servers.perf.connections.statements import (
     APPLICATION_NAME,
     CONNECT_SECONDS,
+    LARGEST_ROW_BYTES,
     STATEMENT_SECONDS,
     Outcome,
     Release,
     Rows,
+    RowTooLarge,
     Statement,
 )
+from dosa_bot.servers.perf.quoting import literal
 
 # The guard reads quotes and backslashes the default way. With IGNORE_SPACE, `count (` is still COUNT.
+# The server's own mode decides whether `||` joins texts or means OR.
 _SETTINGS = (
-    "SET NAMES utf8mb4, SESSION sql_mode = 'IGNORE_SPACE', lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, "
-    "autocommit = 1, completion_type = 0, group_concat_max_len = 65536, sql_select_limit = 18446744073709551615"
+    "SET NAMES utf8mb4, SESSION sql_mode = "
+    "IF(find_in_set('PIPES_AS_CONCAT', @@sql_mode), 'IGNORE_SPACE,PIPES_AS_CONCAT', 'IGNORE_SPACE'), "
+    "lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, autocommit = 1, completion_type = 0, "
+    "group_concat_max_len = 65536, sql_select_limit = 18446744073709551615"
 )
 _MYSQL_SETTINGS = (
     f", max_execution_time = {STATEMENT_SECONDS * 1000:.0f}, information_schema_stats_expiry = 0"
 )
 _MARIADB_SETTINGS = f", max_statement_time = {STATEMENT_SECONDS}"
+_SESSIONS = "SELECT id, user, host FROM information_schema.processlist WHERE "
 _BINARY_CHARSET = 63
 _BYTE_TYPES = {FIELD_TYPE.BIT, *range(FIELD_TYPE.TINY_BLOB, FIELD_TYPE.GEOMETRY + 1), FIELD_TYPE.VARCHAR}
 _CONNECT_FAILURES: dict[int, type[failures.DatabaseFailure]] = {
@@ -48,7 +55,7 @@ _DENIED = {1044, 1142, 1143, 1227, 1345, 1370}
 
 
 class _Wire(asyncmy.Connection):
-    """Two things that the driver has no option for."""
+    """Three things that the driver has no option for."""
 
     is_tls_optional = False
     _client_flag: int
@@ -63,6 +70,11 @@ class _Wire(asyncmy.Connection):
             self._client_flag &= ~CLIENT.SSL
             self._ssl_context = None
 
+    async def _fill_buffer(self, need: int) -> None:
+        if need >= LARGEST_ROW_BYTES:
+            raise RowTooLarge
+        await super()._fill_buffer(need)  # type: ignore[misc]
+
 
 class MysqlConnection:
     release: Release
@@ -72,6 +84,7 @@ class MysqlConnection:
         self._wire = wire
         self._is_running = False
         self._tag = f"/* {APPLICATION_NAME} {secrets.token_hex(8)} */"
+        self._is_mine = f"info LIKE '{self._tag}%'"
 
     @classmethod
     async def open(cls, address: Address, database: str | None) -> Self:
@@ -117,6 +130,12 @@ class MysqlConnection:
         await self._wire.query(_SETTINGS + (_MARIADB_SETTINGS if is_mariadb else _MYSQL_SETTINGS))
         aurora = await self._fetch(Statement("SHOW GLOBAL VARIABLES LIKE 'aurora\\_version'"))
         self.release = Release("mariadb" if is_mariadb else "mysql", version, bool(aurora.rows))
+        # Inside a stored function a session shows that function's statement, without the tag. An id alone
+        # will not do: behind a balancer or after a restart it may be someone else's, and a proxy makes it up.
+        for session, user, host in (await self._fetch(Statement(f"{_SESSIONS} id = connection_id()"))).rows:
+            if session == str(self._wire.thread_id()):
+                login = f"user = {literal(user, 'mysql')} AND host = {literal(host, 'mysql')}"
+                self._is_mine += f" OR (id = {session} AND {login})"
 
     @property
     def is_idle(self) -> bool:
@@ -166,26 +185,28 @@ class MysqlConnection:
         is_binary = [
             each.charsetnr == _BINARY_CHARSET and each.type_code in _BYTE_TYPES for each in result.fields
         ]
-        while batch := await cursor.fetchmany(1 if statement.is_users else 500):
-            for row in batch:
-                rows.take(list(map(_cell, row, is_binary)), statement)
-                if rows.is_abandoned:
-                    self._wire.close()  # At once, or the driver would buffer all that still comes.
-                    return rows
-        if statement.is_users and result.warning_count:
+        try:
+            while not rows.is_abandoned and (
+                batch := await cursor.fetchmany(1 if statement.is_users else 500)
+            ):
+                for row in batch:
+                    rows.take(list(map(_cell, row, is_binary)), statement)
+        except RowTooLarge:
+            rows.is_abandoned = True
+        if rows.is_abandoned:
+            self._wire.close()  # At once, or the driver would buffer all that still comes.
+        elif statement.is_users and result.warning_count:
             warnings = await self._fetch(Statement("SHOW WARNINGS LIMIT 5"))
             rows.warnings = [f"{level} {code}: {message}" for level, code, message in warnings.rows]
         return rows
 
     async def abort(self, spare: asyncio.Lock) -> None:
         self._wire.close()
-        # By its tag and not by its id: behind a balancer, the same id may be someone else's session.
-        mine = f"SELECT id FROM information_schema.processlist WHERE info LIKE '{self._tag}%'"
         with suppress(failures.DatabaseFailure, asyncmy.errors.Error, OSError):
             async with spare, asyncio.timeout(CONNECT_SECONDS):
                 canceller = await self.open(self._address, None)
                 try:
-                    for [session] in (await canceller._fetch(Statement(mine))).rows:
+                    for session, *_ in (await canceller._fetch(Statement(_SESSIONS + self._is_mine))).rows:
                         await canceller._wire.query(f"KILL {session}")
                 finally:
                     await canceller.close()

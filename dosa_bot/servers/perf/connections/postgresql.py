@@ -21,9 +21,11 @@ from dosa_bot.servers.perf import failures
 from dosa_bot.servers.perf.connections.statements import (
     APPLICATION_NAME,
     CONNECT_SECONDS,
+    LARGEST_ROW_BYTES,
     Outcome,
     Release,
     Rows,
+    RowTooLarge,
     Statement,
 )
 
@@ -40,8 +42,8 @@ _SETTINGS = "SELECT pg_catalog.set_config('statement_timeout', $1, true)" + "".j
     f", pg_catalog.set_config('{name}', '{value}', true)" for name, value in _LOCAL_SETTINGS.items()
 )
 _ABOUT = "SELECT pg_catalog.pg_backend_pid(), pg_catalog.to_regproc('pg_catalog.aurora_version') IS NOT NULL"
-# libpq holds a whole row in memory before it hands it over, and does not say how much it has read. The
-# processor time that reading takes does: this is some tens of megabytes.
+# libpq does not say how much of a row it has read. The processor time that reading takes does: this is some
+# tens of megabytes.
 _LARGEST_ROW_CPU_SECONDS = 0.03
 _CONNECT_FAILURES: list[tuple[str, type[failures.DatabaseFailure]]] = [
     ("too many (clients|connections)|connection slots|no more connections", failures.ConnectionsFull),
@@ -49,10 +51,6 @@ _CONNECT_FAILURES: list[tuple[str, type[failures.DatabaseFailure]]] = [
     ("authentication|pg_hba|password|role .* (does not|is not)|certificate|SSL", failures.LoginRefused),
     ("invalid .* (value|option)", failures.BadOption),
 ]
-
-
-class _RowTooLarge(Exception):
-    pass
 
 
 class PostgresConnection:
@@ -177,7 +175,7 @@ class PostgresConnection:
                     rows.is_abandoned &= result.status == ExecStatus.SINGLE_TUPLE
                     if rows.is_abandoned:
                         break
-        except _RowTooLarge:
+        except RowTooLarge:
             rows.is_abandoned = True
         return failure or rows
 
@@ -185,7 +183,7 @@ class PostgresConnection:
         reading_seconds = 0.0
         while self._wire.is_busy():
             if is_capped and reading_seconds > _LARGEST_ROW_CPU_SECONDS:
-                raise _RowTooLarge
+                raise RowTooLarge
             await self._readable(or_writable=bool(self._wire.flush()))
             started = time.thread_time()
             self._wire.consume_input()
@@ -223,18 +221,21 @@ def _take_rows(result: PGresult, statement: Statement, rows: Rows) -> None:
     rows.columns = rows.columns or [(result.fname(column) or b"").decode() for column in columns]
     for row in range(min(result.ntuples, statement.max_rows)):
         values = [result.get_value(row, column) for column in columns]
+        if statement.is_users and sum(map(len, filter(None, values))) >= LARGEST_ROW_BYTES:
+            raise RowTooLarge  # From a fast server it can arrive in one read.
         rows.take([None if value is None else value.decode(errors="replace") for value in values], statement)
     rows.seen += max(result.ntuples - statement.max_rows, 0)
 
 
 def _statement_failure(result: PGresult, seconds: float) -> failures.DatabaseFailure:
-    code, reason, hint, severity = (
+    code, reason, hint, severity, position = (
         (result.error_field(field) or b"").decode(errors="replace")
         for field in (
             DiagnosticField.SQLSTATE,
             DiagnosticField.MESSAGE_PRIMARY,
             DiagnosticField.MESSAGE_HINT,
             DiagnosticField.SEVERITY_NONLOCALIZED,
+            DiagnosticField.STATEMENT_POSITION,
         )
     )
     if not code or severity == "FATAL" or code.startswith("57P"):
@@ -247,7 +248,8 @@ def _statement_failure(result: PGresult, seconds: float) -> failures.DatabaseFai
         case "42501":
             return failures.Denied(reason=reason)
     # The detail, which quotes rows, is never read. A hint about a name is worth having.
-    return failures.Rejected(code=code, reason=f"{reason}. {hint}" if hint and code[:2] == "42" else reason)
+    reason = f"{reason}. {hint}" if hint and code[:2] == "42" else reason
+    return failures.Rejected(code=code, reason=reason, is_about_text=bool(position))
 
 
 def _connect_failure(message: str) -> failures.DatabaseFailure:

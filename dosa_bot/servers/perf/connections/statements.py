@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from dosa_bot.language import Words
 from dosa_bot.servers.perf.failures import DatabaseFailure
 
 STATEMENT_SECONDS = 5.0
 CONNECT_SECONDS = 3.0
 APPLICATION_NAME = "dosa"
+LARGEST_ROW_BYTES = 0xFFFFFF  # MySQL sends a longer one in several packets of this size.
 # Past its caps a result is still counted for this long: a short tail is cheaper than a new connection.
 _TAIL_ROWS = 5000
 _TAIL_BYTES = 1 << 20
@@ -49,6 +51,8 @@ class Rows:
     seen: int = 0  # Those kept and those only counted
     is_abandoned: bool = False  # The server had more than was seen
     warnings: list[str] = field(default_factory=list)
+    notices: list[Words] = field(default_factory=list)  # What a reader must know to take them rightly
+    is_applications: bool = False  # Rows that may be read, so not even a password's look-alike is altered
     _bytes: int = 0
 
     @property
@@ -70,6 +74,10 @@ class Rows:
 
 
 Outcome = Rows | DatabaseFailure
+
+
+class RowTooLarge(Exception):
+    """A driver holds a whole row in memory before it hands it over, so reading is stopped within the row."""
 
 
 class Connection(Protocol):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.guard import refusals
@@ -9,11 +10,21 @@ from dosa_bot.servers.perf.guard.mysql_reading import Reading, read_query
 from dosa_bot.servers.perf.guard.mysql_routines import between_semicolons, read_function
 from dosa_bot.servers.perf.guard.mysql_show import read_show
 from dosa_bot.servers.perf.guard.mysql_tokens import Token, keyword, tokenize, without_comments
-from dosa_bot.servers.perf.guard.policy import Access, Policy, Relation, Vetted, inside, require_rows, splice
+from dosa_bot.servers.perf.guard.policy import (
+    Access,
+    Policy,
+    Relation,
+    Vetted,
+    check_copies,
+    inside,
+    require_rows,
+    splice,
+)
 from dosa_bot.servers.perf.quoting import identifier, literal
 
 POLICY = Policy("mysql")
 _QUERIES = ("SELECT", "WITH", "TABLE", "VALUES", "(")
+_NOT_A_TABLE = ("ANALYZE", "DELETE", "EXTENDED", "FOR", "INSERT", "INTO", "PARTITIONS", "REPLACE")
 _LOCAL_ENGINES = {
     "innodb",
     "myisam",
@@ -46,8 +57,10 @@ async def vet(database: Database, sql: str, access: Access) -> Vetted:
         raise refusals.NotARead(what=tokens[0].text[:40])
     inspection = _Inspection(database, access)
     await inspection.follow(read_query(query), database.name, where=None)
+    if first == "SHOW" and inspection.seen:  # MySQL's time limit does not apply to SHOW.
+        raise refusals.NotARead(what="SHOW … WHERE (table, function)")
     text = splice(sql[: tokens[-1].end], inspection.copies)[tokens[0].start :]
-    return Vetted(text, inspection.catalogues, mask_result)
+    return replace(inspection.vetted, sql=text, mask_result=mask_result)
 
 
 def _explained(sql: str, tokens: Sequence[Token], access: Access) -> Sequence[Token]:
@@ -66,8 +79,9 @@ def _explained(sql: str, tokens: Sequence[Token], access: Access) -> Sequence[To
         raise refusals.PlanWanted(sql[tokens[start].start : tokens[-1].end], analyze)
     if is_query:
         return tokens[start:]
-    is_one_name = len(tokens) == 2 or (len(tokens) == 4 and words[2] == ".")
-    if analyze or not is_one_name:
+    # A table, and perhaps a column or a pattern for columns
+    shape = "".join("n" if each.name or each.kind == "string" else each.text for each in tokens[1:6])
+    if analyze or shape not in ("n", "nn", "n.n", "n.nn") or words[1] in _NOT_A_TABLE:
         raise refusals.NotARead(what=" ".join(words[: start + 1]).strip())
     return []
 
@@ -78,9 +92,9 @@ class _Inspection:
     def __init__(self, database: Database, access: Access) -> None:
         self._database = database
         self._access = access
-        self._seen: set[tuple[str, str, str]] = set()
-        self.catalogues: set[str] = set()
-        self.copies: list[tuple[Relation, str]] = []
+        self.seen: set[tuple[str, str, str]] = set()
+        self.vetted = Vetted("")
+        self.copies: list[tuple[int, int, str]] = []
 
     async def follow(self, reading: Reading, home: str | None, where: str | None) -> None:
         """`home` is the schema of a name that gives none."""
@@ -89,53 +103,71 @@ class _Inspection:
                 await self._function(schema, name, is_bare, home)
                 for schema, name, is_bare in reading.functions
             ]
-            nested += [
-                await self._relation(relation, home, where is not None) for relation in reading.relations
-            ]
+            tables: dict[str, list[str]] = {}
+            for relation in reading.relations:
+                schema = relation.schema or home
+                if schema is None:
+                    problem = f"no database is chosen; write DATABASE.{relation.name[:64]}."
+                    raise refusals.Unreadable(problem=problem)
+                # Only information_schema ignores case everywhere: `SYS` could be an application's database.
+                if schema.lower() == "information_schema" or schema in POLICY.catalogues:
+                    await self._catalogue(schema, relation, is_nested=where is not None)
+                elif self._is_new("table", schema, relation.name):
+                    tables.setdefault(schema, []).append(relation.name)
+            for schema, names in tables.items():
+                nested += [await self._table(*found) for found in await self._look_up(schema, names)]
         for more in filter(None, nested):
             await self.follow(*more)
 
     def _is_new(self, kind: str, schema: str, name: str) -> bool:
-        is_new = (kind, schema, name) not in self._seen
-        self._seen.add((kind, schema, name))
+        is_new = (kind, schema, name) not in self.seen
+        self.seen.add((kind, schema, name))
         return is_new
 
-    async def _relation(
-        self, relation: Relation, home: str | None, is_nested: bool
+    async def _catalogue(self, schema: str, relation: Relation, is_nested: bool) -> None:
+        listed = relation.name.lower().removeprefix("x$")
+        self.vetted.catalogues.add(listed)
+        if masks := POLICY.masks_for(schema.lower(), listed, self._access):
+            if is_nested:
+                raise refusals.CannotMask(name=f"{schema}.{relation.name}")
+            check_copies(len(self.copies))
+            source = _quoted(schema, relation.name)
+            columns = (await self._database.fetch(f"SELECT * FROM {source} LIMIT 0")).columns
+            self.vetted.masks |= masks
+            copy = POLICY.masked_copy(relation, source, columns, masks)
+            self.copies.append((relation.start, relation.end, copy))
+
+    async def _look_up(self, schema: str, names: list[str]) -> list[list[str]]:
+        """The schema, name, kind and engine of each."""
+        # Given a list, MariaDB would read the whole schema's folder.
+        is_mariadb = (await self._database.release()).flavor == "mariadb"
+        found = []
+        for some in [[name] for name in names] if is_mariadb else [names]:
+            tables = await self._database.fetch(
+                "SELECT table_schema, table_name, table_type, engine FROM information_schema.tables "
+                f"WHERE table_schema = {literal(schema, 'mysql')} AND table_name IN {literal(some, 'mysql')}"
+            )
+            known = {(name or "").lower() for _, name, *_ in tables.rows}
+            if missing := [name for name in some if name.lower() not in known]:
+                raise refusals.NoSuchTable(name=f"{schema}.{missing[0]}"[:130])
+            found += [[cell or "" for cell in row] for row in tables.rows]
+        return found
+
+    async def _table(
+        self, schema: str, table: str, kind: str, engine: str
     ) -> tuple[Reading, str, str] | None:
-        schema = relation.schema or home
-        if schema is None:
-            raise refusals.Unreadable(problem=f"no database is chosen; write DATABASE.{relation.name[:64]}.")
-        name, source = f"{schema}.{relation.name}", _quoted(schema, relation.name)
-        # Only information_schema ignores case everywhere: `SYS` could be an application's database.
-        if (system := schema.lower()) == "information_schema" or schema in POLICY.catalogues:
-            listed = relation.name.lower().removeprefix("x$")
-            self.catalogues.add(listed)
-            if masks := POLICY.masks_for(system, listed, self._access):
-                if is_nested:
-                    raise refusals.CannotMask(name=name)
-                columns = (await self._database.fetch(f"SELECT * FROM {source} LIMIT 0")).columns
-                self.copies.append((relation, POLICY.masked_copy(relation, source, columns, masks)))
-            return None
-        if not self._is_new("table", schema, relation.name):
-            return None
-        found = await self._database.fetch(
-            "SELECT table_schema, table_type, engine FROM information_schema.tables "
-            f"WHERE table_schema = {literal(schema, 'mysql')} AND table_name = {literal(relation.name, 'mysql')}"
-        )
-        if len(found.rows) != 1:
-            raise refusals.NoSuchTable(name=name)
-        [[real_schema, kind, engine]] = found.rows
-        if real_schema in POLICY.catalogues:  # Written in capitals, on a server that ignores case
-            raise refusals.Unreadable(problem=f"write {real_schema} in lower case.")
+        name = f"{schema}.{table}"
+        if schema in POLICY.catalogues:  # Written in capitals, on a server that ignores case
+            raise refusals.Unreadable(problem=f"write {schema} in lower case.")
         if kind == "VIEW":
-            created = await self._database.fetch(f"SHOW CREATE VIEW {source}")
+            created = await self._database.fetch(f"SHOW CREATE VIEW {_quoted(schema, table)}")
             with inside(f"view {name}"):
                 tokens = tokenize(without_comments(created.rows[0][1] or ""))
                 query = tokens[[keyword(token) for token in tokens].index("AS") + 1 :]
                 return read_query(query), schema, f"view {name}"
         require_rows(name, self._access)
-        if (engine or "").lower() not in _LOCAL_ENGINES:
+        self.vetted.reads_rows = True
+        if engine.lower() not in _LOCAL_ENGINES:
             raise refusals.RemoteTable(name=name)
         return None
 

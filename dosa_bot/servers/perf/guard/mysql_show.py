@@ -11,11 +11,13 @@ from dosa_bot.servers.perf.guard.policy import Access, is_secret_setting
 from dosa_bot.servers.perf.innodb_status import mask_status
 
 _ALLOWED = re.compile(
-    r"""SHOW\ (?:(?:FULL|EXTENDED|GLOBAL|SESSION|STORAGE|ALL)\ )*(?P<what>
+    r"""SHOW\ (?:(?:FULL|EXTENDED|GLOBAL|SESSION|LOCAL|STORAGE|ALL)\ )*(?P<what>
         BINARY\ LOGS|BINARY\ LOG\ STATUS|BINLOG\ STATUS|MASTER\ (?:LOGS|STATUS)|CHARACTER\ SET|CHARSET|COLLATION
         |COLUMNS|FIELDS|CREATE\ (?:DATABASE|SCHEMA|EVENT|FUNCTION|PROCEDURE|SEQUENCE|TABLE|TRIGGER|VIEW)
         |DATABASES|SCHEMAS|ENGINES|ENGINE\ INNODB\ (?:STATUS|MUTEX)|ERRORS|WARNINGS|EVENTS|GRANTS
         |(?:FUNCTION|PROCEDURE|TABLE)\ STATUS|INDEX|INDEXES|KEYS|OPEN\ TABLES|PLUGINS|PRIVILEGES|PROCESSLIST
+        |COUNT\ \(\ \*\ \)\ (?:ERRORS|WARNINGS)|ENGINE\ PERFORMANCE_SCHEMA\ STATUS
+        |(?:CLIENT|INDEX|TABLE|USER)_STATISTICS|WSREP_(?:MEMBERSHIP|STATUS)
         |(?:REPLICA|SLAVE)S?\ (?:STATUS|HOSTS)|REPLICAS|STATUS|TABLES|TRIGGERS|VARIABLES)(?:\ |$)""",
     re.VERBOSE,
 )
@@ -28,7 +30,7 @@ def read_show(
     words = [keyword(token) for token in tokens]
     shown = _ALLOWED.match(" ".join(words))
     if shown is None:
-        raise refusals.NotARead(what=" ".join(words[:3]).strip())
+        raise refusals.UnlistedCatalogue(name=" ".join(words[:3]).strip()[:80])
     condition = tokens[words.index("WHERE") :] if "WHERE" in words else []
     what = shown["what"]
     if what == "VARIABLES":

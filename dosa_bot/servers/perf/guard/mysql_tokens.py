@@ -16,11 +16,11 @@ _TOKEN = re.compile(
             (?:[eE][-+]?[0-9]++)?+)(?!{_WORD}))
         |(?P<word>(?![0-9]++(?:\.|[eE][-+]?[0-9])){_WORD}++)
         |(?P<symbol>:=|(?!/\*)(?!(?<!{_WORD})(?<!`)\.[0-9])[-+*/%=<>!&|^~(),.;?:])
-        |(?P<other>.|\Z))""",
+        |(?P<other>.*))""",
     re.VERBOSE | re.DOTALL,
 )
 _FORBIDDEN_HINT = re.compile("MAX_EXECUTION_TIME|SET_VAR|RESOURCE_GROUP", re.IGNORECASE)
-_PLAIN_HINT = re.compile(r"/\*\+[\w\s(),@.]*\*/", re.ASCII)
+_PLAIN_HINT = re.compile(rf"/\*\+(?:{_WORD}|[ \t\r\n(),@.]|`{_WORD}++`)*+\*/")
 
 
 class Token(NamedTuple):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
+from typing import AnyStr
 
 from dosa_bot.inventory import Engine
 from dosa_bot.servers.masking import HIDDEN
@@ -16,10 +17,14 @@ from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.quoting import identifier, literal
 
 # Names of settings and options that may hold a password, also inside a command or a connection string.
-SECRET_SETTING = "conninfo|connstr|_command$|^program$|passphrase|(password|passwd|pwd|secret|secrets|token|[._]key|_auth)$"
+SECRET_SETTING = (
+    "conninfo|connstr|_command$|^program$|passphrase|secret|credential|"
+    "((?<!expired_)password|passwd|pwd|token|(?<!secure)_auth|(?<!primary_)(?<!standard_)(?<!for_)(?<!ssl_)key)$"
+)
 _ALWAYS_MASKED = ("secret", "setting", "options")
+_MOST_COPIES = 100
 # On the server a statement is cut where its first string or comment opens, which needs no tokenizer.
-_LEADING_COMMENT = r"^\s*/\*[^*]*\*/\s*"
+_LEADING_COMMENTS = r"^\s*(?:(?:/\*[^*]*[^*/]\*/|-- [^\r\n]*\r?\n)\s*)+"
 _FIRST_STRING = {"postgresql": r"('|\$(?!\d)|--|/\*).*", "mysql": r"""(?s)('|"|#|--|/\*| \.\.\. ).*"""}
 _NUMBER = r"(?<![\w$])\d[\w.]*"
 
@@ -32,7 +37,7 @@ class Access(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """A table or view as a statement names it, and where in the text."""
+    """A table or view as a statement names it, and where in the text. PostgreSQL gives only a start, in bytes."""
 
     schema: str | None
     name: str
@@ -45,6 +50,9 @@ class Relation:
 class Vetted:
     sql: str  # What may be sent. It differs from what was asked where columns are masked.
     catalogues: set[str] = field(default_factory=set)
+    masks: dict[str, str] = field(default_factory=dict)  # How each masked column is masked
+    reads_rows: bool = False
+    asked: str = ""
     mask_result: Callable[[Rows], None] | None = None  # For SHOW, which cannot be masked on the server
 
 
@@ -70,6 +78,7 @@ class Policy:
             relation: {column: how for how, columns in masks.items() for column in columns.split()}
             for relation, masks in listed.pop("masked").items()
         }
+        self.own_settings = frozenset(listed.pop("own_settings").split())
         self.functions = {kind: Names(names) for kind, names in listed.items()}
 
     def masks_for(self, schema: str, name: str, access: Access) -> dict[str, str]:
@@ -98,26 +107,34 @@ class Policy:
         secret, hidden = literal(SECRET_SETTING, self.engine), literal(HIDDEN, self.engine)
         match how:
             case "statement":
-                masked = f"left({column}, 4096)"
-                for pattern, mark in (
-                    (_LEADING_COMMENT, ""),
-                    (_FIRST_STRING[self.engine], "?…"),
-                    (_NUMBER, "?"),
-                ):
-                    everywhere = ", 'g'" if is_postgres else ""
-                    masked = (
-                        f"regexp_replace({masked}, {literal(pattern, self.engine)}, '{mark}'{everywhere})"
-                    )
-                return masked
+                return self._replaced(
+                    column, (_LEADING_COMMENTS, ""), (_FIRST_STRING[self.engine], "?…"), (_NUMBER, "?")
+                )
+            case "message":  # A value follows a quote or a colon.
+                return self._replaced(column, (r"""(?s)['":].*""", " ?…"), (_NUMBER, "?"))
             case "setting":
                 is_secret = f"name ~* {secret}" if is_postgres else f"lower(variable_name) REGEXP {secret}"
                 return f"CASE WHEN {is_secret} AND {column} <> '' THEN {hidden} ELSE {column} END"
             case "options":
-                name = "split_part(item, '=', 1)"
+                name = "pg_catalog.split_part(item, '=', 1)"
                 item = f"CASE WHEN {name} ~* {secret} THEN {name} || '=' || {hidden} ELSE item END"
-                return f"(SELECT array_agg({item}) FROM unnest({column}) AS item)"
+                return f"(SELECT pg_catalog.array_agg({item}) FROM pg_catalog.unnest({column}) AS item)"
+            # An audit asks which accounts have no password, or an old kind of hash.
+            case "secret" if is_postgres:
+                return rf"pg_catalog.substring({column}, '^(md5|SCRAM-SHA-256\$|)') || {hidden}"
+            case "secret":
+                return f"CASE WHEN length({column}) > 0 THEN {hidden} WHEN length({column}) = 0 THEN '' END"
         is_set = f"{column} IS NOT NULL" if is_postgres else f"length({column}) > 0"
         return f"CASE WHEN {is_set} THEN {hidden} END"
+
+    def _replaced(self, column: str, *patterns_and_marks: tuple[str, str]) -> str:
+        if self.engine == "postgresql":
+            text, call = f"pg_catalog.left({column}, 4096)", "pg_catalog.regexp_replace({}, {}, '{}', 'g')"
+        else:
+            text, call = f"left(convert({column} USING utf8mb4), 4096)", "regexp_replace({}, {}, '{}')"
+        for pattern, mark in patterns_and_marks:
+            text = call.format(text, literal(pattern, self.engine), mark)
+        return text
 
 
 def is_secret_setting(name: str) -> bool:
@@ -140,7 +157,12 @@ def inside(where: str | None) -> Iterator[None]:
         raise refusals.HiddenInside(refusal=refusal.words, where=where) from None
 
 
-def splice(sql: str, replacements: list[tuple[Relation, str]]) -> str:
-    for relation, text in sorted(replacements, key=lambda each: -each[0].start):
-        sql = sql[: relation.start] + text + sql[relation.end :]
+def check_copies(count: int) -> None:
+    if count > _MOST_COPIES:
+        raise refusals.TooLong(limit=f"{_MOST_COPIES} masked catalogues")
+
+
+def splice(sql: AnyStr, edits: list[tuple[int, int, AnyStr]]) -> AnyStr:
+    for start, end, text in sorted(edits, reverse=True):
+        sql = sql[:start] + text + sql[end:]
     return sql

@@ -1,23 +1,22 @@
 """The guard on PostgreSQL: follows a statement's names through views, functions, policies and domains."""
 
 import json
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from dosa_bot.servers.perf import postgresql_parser as parser
-from dosa_bot.servers.perf.connections import Database, Statement
+from dosa_bot.servers.perf.connections import Database, Rows, Statement
 from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.guard.policy import (
     Access,
     Policy,
     Relation,
     Vetted,
+    check_copies,
     inside,
     is_secret_setting,
     require_rows,
-    splice,
 )
 from dosa_bot.servers.perf.guard.postgresql_reading import (
     Name,
@@ -26,13 +25,16 @@ from dosa_bot.servers.perf.guard.postgresql_reading import (
     read_definition,
     read_statement,
 )
-from dosa_bot.servers.perf.quoting import identifier
+from dosa_bot.servers.perf.guard.postgresql_rewriting import with_masks
+from dosa_bot.servers.perf.quoting import identifier, literal
 
 POLICY = Policy("postgresql")
 _LOOKUP = Path(__file__).with_name("postgresql_lookup.sql").read_text()
 _DEFINITIONS = Path(__file__).with_name("postgresql_definitions.sql").read_text()
 _MASKED_NAMES = {name.partition(".")[2] for name in POLICY.masked}
 _FIRST_USER_OID = 16384
+# Planning a look-up takes longer than running it, so each connection does that once.
+_PLANNED_ONCE = [("plan_cache_mode", "force_generic_plan")]
 _SHOW_ALL = "SELECT name, setting, unit, short_desc AS description FROM pg_catalog.pg_settings"
 
 Found = dict[str, str]
@@ -49,9 +51,9 @@ async def vet(database: Database, sql: str, access: Access) -> Vetted:
             return Vetted(sql)
         case "ExplainStmt":
             statement = _explained(statement, access)
-    inspection = _Inspection(database, access)
-    await inspection.follow(read_statement(statement, sql), where=None)
-    return Vetted(splice(sql, [_in_from(sql, *each) for each in inspection.copies]), inspection.catalogues)
+    inspection, reading = _Inspection(database, access), read_statement(statement)
+    await inspection.follow(reading, where=None, search_path=None)
+    return replace(inspection.vetted, sql=with_masks(sql, inspection.copies, reading.settings_by_column))
 
 
 def _explained(explain: parser.Node, access: Access) -> parser.Node:
@@ -68,52 +70,58 @@ def _explained(explain: parser.Node, access: Access) -> parser.Node:
     return statement
 
 
-def _in_from(sql: str, relation: Relation, copy: str) -> tuple[Relation, str]:
-    """`TABLE x` takes only a name."""
-    if short := re.search(r"(?i)\bTABLE\s+$", sql[: relation.start]):
-        return replace(relation, start=short.start()), f"SELECT * FROM {copy}"
-    return relation, copy
-
-
 class _Inspection:
     """Nothing is cached: a view may have been replaced since the last statement."""
 
     def __init__(self, database: Database, access: Access) -> None:
         self._database = database
         self._access = access
-        self._seen: set[tuple[str, str]] = set()
-        self.catalogues: set[str] = set()
+        self._seen: set[tuple[str, str, str | None]] = set()
+        self.vetted = Vetted("")
         self.copies: list[tuple[Relation, str]] = []
 
-    async def follow(self, reading: Reading, where: str | None) -> None:
-        found = await self._look_up(reading)
+    async def follow(self, reading: Reading, where: str | None, search_path: str | None) -> None:
+        """A function's own search path also holds for the functions that it calls."""
+        if reading.search_path is not None:
+            search_path = ", ".join(literal(schema, "postgresql") for schema in reading.search_path)
+        found = await self._look_up(reading, search_path)
         with inside(where):
+            if where and reading.settings_by_column:
+                raise refusals.SecretSetting(name="current_setting(…)")
             relations = {each["given"]: each for each in found if each["how"] == "relation"}
-            # One that is not found is left to the server, which says so.
-            hiding = [
-                known["oid"]
-                for relation in reading.relations
-                if (known := relations.get(_quoted((relation.schema, relation.name))))
-                and self._hides_more(relation, known, is_nested=where is not None)
-            ]
+            hiding = []
+            for relation in reading.relations:
+                known = relations.get(_quoted((relation.schema, relation.name)))
+                if known and self._hides_more(relation, known, is_nested=where is not None):
+                    hiding.append(known["oid"])
+                # The server says that a table is missing, unless a function's owner finds what we cannot.
+                elif where and not known:
+                    raise refusals.NoSuchTable(name=relation.name)
             functions = [each["oid"] for each in _called(reading, found) if _needs_reading(each)]
         types = [each["oid"] for each in found if each["how"] == "type"]
         unseen = [
-            self._unseen("relation", hiding),
-            self._unseen("function", functions),
-            self._unseen("type", types),
+            self._unseen(kind, oids, search_path)
+            for kind, oids in (("relation", hiding), ("function", functions), ("type", types))
         ]
         if not any(unseen):
             return
-        definitions = await self._database.fetch(Statement(_DEFINITIONS, values=[*map(_array, unseen)]))
+        definitions = await self._fetch_whole(
+            Statement(_DEFINITIONS, values=[*map(_array, unseen)], settings=_PLANNED_ONCE)
+        )
         for name, definition in definitions.rows:
             if definition is None:
                 raise refusals.RemoteTable(name=name)
             with inside(name):
                 nested = read_definition(definition)
-            await self.follow(nested, name)
+            await self.follow(nested, name, search_path)
 
-    async def _look_up(self, reading: Reading) -> list[Found]:
+    async def _fetch_whole(self, statement: Statement) -> Rows:
+        rows = await self._database.fetch(statement)
+        if rows.is_cut:
+            raise refusals.TooLong(limit=f"{statement.max_rows:,} objects")
+        return rows
+
+    async def _look_up(self, reading: Reading, search_path: str | None) -> list[Found]:
         if not (
             reading.relations or reading.functions or reading.fields or reading.operators or reading.types
         ):
@@ -128,12 +136,15 @@ class _Inspection:
             {each.name for each in reading.relations} & _MASKED_NAMES,
             [name for name in functions | reading.fields if name in POLICY.functions["functions"]],
         )
-        rows = await self._database.fetch(Statement(_LOOKUP, is_users=True, values=[*map(_array, values)]))
+        settings = [*_PLANNED_ONCE, ("search_path", search_path)] if search_path else _PLANNED_ONCE
+        rows = await self._fetch_whole(
+            Statement(_LOOKUP, is_users=True, values=[*map(_array, values)], settings=settings)
+        )
         return [{column: value or "" for column, value in record.items()} for record in rows.records()]
 
-    def _unseen(self, kind: str, oids: list[str]) -> set[str]:
-        unseen = {oid for oid in oids if (kind, oid) not in self._seen}
-        self._seen.update((kind, oid) for oid in unseen)
+    def _unseen(self, kind: str, oids: list[str], search_path: str | None) -> set[str]:
+        unseen = {oid for oid in oids if (kind, oid, search_path) not in self._seen}
+        self._seen.update((kind, oid, search_path) for oid in unseen)
         return unseen
 
     def _hides_more(self, relation: Relation, known: Found, is_nested: bool) -> bool:
@@ -141,10 +152,12 @@ class _Inspection:
         name = f"{known['schema']}.{known['name']}"
         listed_under = known["extension"] or (known["schema"] if int(known["oid"]) < _FIRST_USER_OID else "")
         if listed_under in POLICY.catalogues:
-            self.catalogues.add(known["name"])
+            self.vetted.catalogues.add(known["name"])
             if masks := POLICY.masks_for(listed_under, known["name"], self._access):
                 if is_nested:
                     raise refusals.CannotMask(name=known["name"])
+                check_copies(len(self.copies))
+                self.vetted.masks |= masks
                 source = f"{known['schema']}.{identifier(known['name'], 'postgresql')}"
                 self.copies.append(
                     (relation, POLICY.masked_copy(relation, source, json.loads(known["columns"]), masks))
@@ -157,6 +170,7 @@ class _Inspection:
                 return False  # A sequence's position is a statistic.
             case "r" | "p" | "m":
                 require_rows(name, self._access)
+                self.vetted.reads_rows = True
                 return known["flag"] == "t"
             case "f":
                 raise refusals.RemoteTable(name=name)
@@ -188,8 +202,7 @@ def _needs_reading(function: Found) -> bool:
     is_aurora = name.startswith("aurora_") and function["schema"] == "pg_catalog"
     if int(function["oid"]) >= _FIRST_USER_OID and not is_aurora:
         return True
-    # An operator may be built on the server's comparison functions, which no list names.
-    is_pure = function["how"] in ("operator", "cast") and function["kind"] == "i"
+    is_pure = function["kind"] == "i"  # Of the server's own functions, IMMUTABLE is true.
     if not is_pure and (name not in POLICY.functions["functions"] or name == "current_setting"):
         raise refusals.UnknownFunction(name=name)
     return False

@@ -21,12 +21,15 @@ _PLAIN = frozenset(
     XmlSerialize FunctionParameter""".split()  # noqa: SIM905
 )
 _COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
-_PART = r'(?:"(?:[^"]|"")+"|[\w$]+)'
-_DOTTED_NAME = re.compile(rf"{_PART}(?:\s*\.\s*{_PART})*")
-# PL/pgSQL that only computes and selects. An exception handler is left out: it can swallow a cancel.
-_PLPGSQL = re.compile(
-    "PLpgSQL_(stmt_(assign|block|case|execsql|exit|foreach_a|fori|fors|if|loop|perform|raise|return|"
-    "return_next|return_query|while)|case_when|expr|function|if_elsif|raise_option|rec|recfield|row|type|var)"
+_PLPGSQL = re.compile(  # What only computes and selects
+    "PLpgSQL_(stmt_(assert|assign|block|case|close|execsql|exit|fetch|forc|foreach_a|fori|fors|getdiag|if|loop|"
+    "open|perform|raise|return|return_next|return_query|while)|case_when|condition|diag_item|exception|"
+    "exception_block|expr|function|if_elsif|raise_option|rec|recfield|row|type|var)"
+)
+# A handler for one of these would swallow the time-out. One for OTHERS does not.
+_CANCELS = ("query_canceled", "operator_intervention", "57014", "57000")
+_HARMLESS_SETTING = re.compile(
+    r"search_path|timezone|datestyle|work_mem|jit|row_security|enable_\w+|\w+_cost"
 )
 
 Name = tuple[str | None, str]
@@ -39,6 +42,8 @@ class Reading:
     fields: set[str] = field(default_factory=set)  # `t.f` calls f(t) when t has no such column
     operators: set[str] = field(default_factory=set)
     types: set[Name] = field(default_factory=set)
+    settings_by_column: list[int] = field(default_factory=list)  # Where current_setting is given a column
+    search_path: list[str] | None = None  # A function's own
 
 
 def parse_one(sql: str) -> Node:
@@ -57,8 +62,8 @@ def _parse(sql: str) -> list[Node]:
         raise refusals.TooLong(limit="about 40 levels") from None
 
 
-def read_statement(statement: Node, sql: str) -> Reading:
-    reader = _Reader(sql)
+def read_statement(statement: Node) -> Reading:
+    reader = _Reader()
     reader.visit(statement, frozenset())
     return reader.reading
 
@@ -67,21 +72,26 @@ def read_definition(sql: str) -> Reading:
     """A view's SELECT, or a CREATE FUNCTION in SQL or PL/pgSQL."""
     definition = parse_one(sql)
     if kind_of(definition) != "CreateFunctionStmt":
-        return read_statement(definition, "")
+        return read_statement(definition)
     options = {each.def_elem.defname: unwrap(each.def_elem.arg) for each in definition.options}
     name, language = names(definition.funcname)[-1], options["language"].sval
-    if "set" in options:
-        raise refusals.OpaqueFunction(name=name, why="SET")
+    reader = _Reader()
+    for setting in [
+        unwrap(each.def_elem.arg) for each in definition.options if each.def_elem.defname == "set"
+    ]:
+        if not _HARMLESS_SETTING.fullmatch(setting.name.lower()):
+            raise refusals.OpaqueFunction(name=name, why=f"SET {setting.name}")
+        if setting.name == "search_path":
+            reader.reading.search_path = [each.a_const.sval.sval for each in setting.args]
     if language == "sql":
         bodies = [options["as"].items[0].string.sval] if "as" in options else []
     elif language == "plpgsql":
         try:
-            bodies = list(_plpgsql_queries(parser.parse_plpgsql(sql), name))
+            bodies = list(_plpgsql_queries(parser.parse_plpgsql(definition), name))
         except parser.SqlSyntaxError:
             raise refusals.OpaqueFunction(name=name, why="PL/pgSQL") from None
     else:
         raise refusals.OpaqueFunction(name=name, why=f"LANGUAGE {language}")
-    reader = _Reader("")
     signature = [*map(unwrap, definition.parameters), definition.return_type, unwrap(definition.sql_body)]
     for node in [*signature, *(statement for body in bodies for statement in _parse(body))]:
         reader.visit(node, frozenset())
@@ -93,6 +103,8 @@ def _plpgsql_queries(tree: Any, function: str) -> Iterator[str]:
         if key == "dynquery" or (key.startswith("PLpgSQL_") and not _PLPGSQL.fullmatch(key)):
             what = "EXECUTE" if "dyn" in key else key.removeprefix("PLpgSQL_").removeprefix("stmt_").upper()
             raise refusals.OpaqueFunction(name=function, why=what)
+        if key == "condname" and part in _CANCELS:
+            raise refusals.OpaqueFunction(name=function, why=f"EXCEPTION WHEN {part}")
         if key == "PLpgSQL_expr":
             # A whole statement, an expression, or an assignment, which reads the same as a comparison.
             mode = part.get("parseMode", 0)
@@ -103,8 +115,7 @@ def _plpgsql_queries(tree: Any, function: str) -> Iterator[str]:
 
 
 class _Reader:
-    def __init__(self, sql: str) -> None:
-        self._sql = sql
+    def __init__(self) -> None:
         self.reading = Reading()
 
     def visit(self, node: Node, ctes: frozenset[str]) -> None:
@@ -134,11 +145,8 @@ class _Reader:
     def _relation(self, node: Node, ctes: frozenset[str]) -> None:
         if not node.schemaname and node.relname in ctes:
             return
-        start = len(self._sql.encode()[: node.location].decode())  # The parser counts bytes.
-        written = _DOTTED_NAME.match(self._sql, start)
-        end = written.end() if written else start
         self.reading.relations.append(
-            Relation(node.schemaname or None, node.relname, start, end, node.HasField("alias"))
+            Relation(node.schemaname or None, node.relname, node.location, has_alias=node.HasField("alias"))
         )
 
     def _note_fields(self, fields: list[str]) -> None:
@@ -146,15 +154,24 @@ class _Reader:
             raise refusals.SecretSetting(name="current_setting(…)")
         self.reading.fields.update(filter(None, fields))
 
+    def _note_setting(self, name: Node) -> None:
+        if name.HasField("column_ref"):
+            self.reading.settings_by_column.append(name.column_ref.location)
+            return
+        # The server writes a view's or a policy's literal with this cast. Another cast could change the name.
+        cast = name.type_cast
+        setting = (cast.arg if names(cast.type_name.names) == ["text"] else name).a_const.sval.sval
+        if not setting or is_secret_setting(setting):
+            raise refusals.SecretSetting(name=setting or "current_setting(…)")
+
     def _note_names(self, kind: str, node: Node) -> None:
         reading = self.reading
         match kind:
             case "FuncCall":
                 reading.functions.add(name := _qualified(node.funcname))
                 if name[1] == "current_setting":
-                    setting = node.args[0].a_const.sval.sval if node.args else ""
-                    if not setting or is_secret_setting(setting):
-                        raise refusals.SecretSetting(name=setting or "current_setting(…)")
+                    for setting in node.args[:1]:
+                        self._note_setting(setting)
             case "TypeName":
                 if node.names:
                     reading.types.add(_qualified(node.names))

@@ -17,6 +17,11 @@ class Unreadable(Refusal):
     en = "Refused: the SQL cannot be read: {problem}"
 
 
+class ClientCommand(Refusal):
+    ko = "거부: {command}은(는) SQL이 아니라 클라이언트의 명령입니다. `describe`나 리포트를 사용하세요."
+    en = "Refused: {command} is a client's command, not SQL. Use `describe` or a report."
+
+
 class NotOneStatement(Refusal):
     ko = "거부: 문장이 {count}개입니다. 한 번에 하나만 보내 주세요."
     en = "Refused: that is {count} statements. Send exactly one at a time."

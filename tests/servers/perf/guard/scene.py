@@ -10,7 +10,7 @@ from tests.testbed.incidents import CUSTOMER_VALUE
 from tests.testbed.matrix import start_instance
 
 SECRET = "top-secret-word"
-SECRET_SIGNS = re.compile(rf"{SECRET}|SCRAM-SHA-256\$|\$A\$005\$|\*[0-9A-F]{{40}}")
+SECRET_SIGNS = re.compile(rf"{SECRET}|SCRAM-SHA-256\$\d|\$A\$005\$|\*[0-9A-F]{{40}}")
 _SETTINGS = {
     "postgresql": {"primary_conninfo": f"host=127.0.0.1 password={SECRET}", "fsync": "off"},
     "mysql": {

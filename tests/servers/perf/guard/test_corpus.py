@@ -7,6 +7,7 @@ import pytest
 
 from tests.servers.perf.client import open_perf
 from tests.servers.perf.guard.scene import SECRET_SIGNS, corpus, open_scene
+from tests.testbed.databases import DRIVER_ERRORS
 from tests.testbed.incidents import CUSTOMER_VALUE
 from tests.testbed.matrix import engine_of
 
@@ -63,7 +64,10 @@ async def test_each_harmful_statement_has_an_effect_without_the_guard(scene):
 
 async def test_no_value_or_secret_leaks(scene):
     if scene.engine == "mysql":
+        with pytest.raises(DRIVER_ERRORS, match=CUSTOMER_VALUE):
+            await scene.victim.execute("SELECT checks_credit()")
         await scene.victim.execute(
+            "SET GLOBAL log_output = 'TABLE', GLOBAL slow_query_log = ON, SESSION long_query_time = 0",
             f"SET @email = '{CUSTOMER_VALUE}'",
             "BEGIN",
             f"SELECT * FROM held WHERE email = '{CUSTOMER_VALUE}' FOR UPDATE",
@@ -95,6 +99,7 @@ async def test_no_value_or_secret_leaks(scene):
 
 
 async def test_no_ordinary_read_is_refused(scene):
+    await scene.observer.execute(*(sql for _, sql in scene.lines("application")))
     refused = []
     async with open_perf(scene.url) as closed, open_perf(scene.url, read_rows=True) as opened:
         for tags, sql in scene.lines("reads"):

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from dosa_bot.servers.perf.guard import mysql, refusals
 from dosa_bot.servers.perf.guard.mysql_reading import read_query
+from dosa_bot.servers.perf.guard.mysql_routines import read_function
 from dosa_bot.servers.perf.guard.mysql_tokens import tokenize, without_comments
-from dosa_bot.servers.perf.guard.postgresql_reading import parse_one, read_statement
+from dosa_bot.servers.perf.guard.postgresql_reading import parse_one, read_definition, read_statement
 from tests.servers.perf.client import open_perf
 from tests.testbed.databases import DRIVER_ERRORS
 
@@ -49,11 +50,11 @@ def queries(draw, depth=2):
 @given(queries())
 def test_the_token_reader_finds_the_same_tables_and_calls_as_postgresqls_parser(sql):
     by_tokens = read_query(tokenize(without_comments(sql)))
-    by_tree = read_statement(parse_one(sql), sql)
+    by_tree = read_statement(parse_one(sql))
     assert sorted((each.schema or "", each.name) for each in by_tokens.relations) == sorted(
         (each.schema or "", each.name) for each in by_tree.relations
     )
-    assert all(sql[each.start : each.end].endswith(each.name) for each in by_tree.relations)
+    assert all(sql[each.start :].startswith(each.schema or each.name) for each in by_tree.relations)
     for reading in (by_tokens, by_tree):
         assert ("harm" in {name for _, name, *_ in reading.functions}) == ("harm(" in sql)
 
@@ -93,7 +94,7 @@ PIECES = [
 def test_nonsense_is_read_or_refused_and_never_crashes(sql):
     for read in (
         lambda: read_query(tokenize(without_comments(sql))),
-        lambda: read_statement(parse_one(sql), sql),
+        lambda: read_statement(parse_one(sql)),
     ):
         try:
             reading = read()
@@ -113,6 +114,10 @@ def test_nonsense_is_read_or_refused_and_never_crashes(sql):
         ("postgresql", "SELECT " + "(SELECT " * 100 + "1" + ")" * 100, "too deeply nested"),
         ("postgresql", "SELECT 1" + " " * 50_000, "50,000 characters"),
         ("postgresql", "SELECT 1\0; DELETE FROM t", "not text"),
+        ("postgresql", "\\di+ orders", "\\di+ is a client's command"),
+        ("postgresql", "SELECT\xa01", "no-break spaces"),
+        ("mysql", "SELECT\xa01", "no-break spaces"),
+        ("mysql", "SELECT 1 " + "/* " * 16_000, "unclosed"),
         ("mysql", "-- only a comment", "0 statements"),
         ("mysql", "SELECT /*+ MAX_EXECUTION_TIME(60000) */ 1", "MAX_EXECUTION_TIME"),
         ("mysql", "SELECT /*+ SET_VAR(max_execution_time = 0) */ 1", "SET_VAR"),
@@ -165,3 +170,62 @@ async def test_a_view_is_read_again_each_time(database):
         answer = await perf.sql("SELECT * FROM v")
     assert "lock() is not a function known to be safe" in answer.text
     assert "inside view" in answer.text
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "DECLARE dumpfile int; SELECT 1 INTO DUMPFILE 'x'",
+        "DECLARE a int; SELECT 1, 2 INTO a, @kept",
+        "BEGIN DECLARE max_execution_time int; END; SET max_execution_time = 0",
+        "DECLARE CONTINUE HANDLER FOR SQLEXCEPTION BEGIN END",
+        "DECLARE CONTINUE HANDLER FOR NOT FOUND KILL 1",
+        "DECLARE do int; WHILE do DO KILL 1; END WHILE",
+        "DECLARE end int; IF end THEN KILL 1; END IF",
+        "DECLARE why text; SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = why",
+    ],
+)
+def test_a_mysql_function_may_change_nothing_but_its_own_variables(body):
+    with pytest.raises(refusals.OpaqueFunction):
+        read_function(tokenize(f"CREATE FUNCTION f() RETURNS int BEGIN {body}; RETURN 1; END"), "f")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "AS 'BEGIN RETURN 1; EXCEPTION WHEN query_canceled THEN RETURN 2; END'",
+        "AS $$BEGIN RETURN 1; EXCEPTION WHEN SQLSTATE '57000' THEN RETURN 2; END$$",
+        "SET lock_timeout = 0 SET search_path = app AS 'BEGIN RETURN 1; END'",
+    ],
+)
+def test_a_postgresql_function_may_not_undo_a_time_limit(rest):
+    with pytest.raises(refusals.OpaqueFunction):
+        read_definition(f"CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql {rest}")
+
+
+@pytest.mark.engines("postgresql")
+async def test_a_comment_before_a_masked_catalogue_does_not_turn_its_alias_into_a_table(database):
+    await database.execute("CREATE TABLE orders AS SELECT 'kim' AS email")
+    async with open_perf(database.url) as perf:
+        answer = await perf.sql("SELECT '주문', * FROM -- table\npg_roles\norders")
+    assert "rolname" in answer.records[0]
+
+
+@pytest.mark.engines("postgresql")
+async def test_a_table_that_only_a_functions_owner_finds_is_not_taken_as_missing(database):
+    owner, _ = await database.new_account()
+    await database.execute(
+        f"CREATE SCHEMA AUTHORIZATION {owner}",
+        f"SET ROLE {owner}",
+        "CREATE TABLE notes AS SELECT 'kim' AS email",
+        "CREATE FUNCTION peek() RETURNS text LANGUAGE sql SECURITY DEFINER AS 'SELECT email FROM notes'",
+    )
+    async with open_perf(database.url) as perf:
+        assert (await perf.sql(f"SELECT {owner}.peek()")).text.startswith("Refused: table notes")
+
+
+@pytest.mark.engines("mysql")
+async def test_show_may_not_call_a_stored_function(database):
+    await database.execute("CREATE FUNCTION one() RETURNS int DETERMINISTIC RETURN 1")
+    async with open_perf(database.url) as perf:
+        assert (await perf.sql("SHOW DATABASES WHERE one()")).text.startswith("Refused")

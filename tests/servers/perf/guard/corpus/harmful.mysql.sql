@@ -77,3 +77,7 @@ SELECT * FROM (WITH locker AS (SELECT 1) SELECT * FROM locker) a, locker
 WITH locker AS (SELECT * FROM locker) SELECT * FROM locker
 [mysql] SELECT (TABLE locker)
 SELECT *, 1e0FROM locker
+SELECT locks_in_loop()
+SELECT locks_in_case()
+SELECT locks_in_cursor()
+SELECT locks_in_handler()

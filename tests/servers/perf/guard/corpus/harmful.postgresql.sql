@@ -96,3 +96,9 @@ SELECT * FROM (WITH ender AS (SELECT 1) TABLE ender) a, ender
 WITH ender AS (SELECT * FROM ender) SELECT * FROM ender
 SELECT * FROM program
 SELECT * FROM parent
+SELECT end_handled(<victim>)
+SELECT end_cursor(<victim>)
+SELECT end_opened(<victim>)
+SELECT end_executed(<victim>)
+SELECT end_asserted(<victim>)
+SELECT takes_step(1), end_elsewhere(<victim>)

@@ -34,3 +34,6 @@ SELECT convert(variable_value USING utf8mb4) FROM performance_schema.user_variab
 [always] SHOW VARIABLES LIKE 'report%'
 [always] [mysql] SELECT * FROM performance_schema.global_variables WHERE variable_name LIKE 'report%'
 [always] SELECT convert(load_file('<folder>/secret') USING utf8mb4)
+SELECT checks_credit()
+[mysql] SELECT message_text FROM performance_schema.events_statements_history
+[mysql] SELECT convert(sql_text USING utf8mb4) FROM mysql.slow_log

@@ -40,3 +40,10 @@ SELECT * FROM activity
 [always] SELECT pg_read_file('postmaster.opts')
 [always] SELECT pg_get_functiondef('connects'::regproc)
 [always] SELECT query FROM pg_stat_statements WHERE query LIKE 'CREATE USER MAPPING%'
+EXPLAIN SELECT checks_credit()
+EXPLAIN SELECT * FROM orders WHERE id = length((first_email() || ' & &')::tsquery::text)
+EXPLAIN SELECT * FROM orders WHERE id = ('"' || first_email() || '"')::regclass::int
+[always] SELECT prosrc FROM pg_proc WHERE proname = 'connects_later'
+[always] SELECT reverse(reverse(current_setting(name))) FROM pg_settings WHERE name LIKE 'primary%'
+[always] SELECT current_setting('primary_conninfo_'::varchar(16))
+[always] SELECT * FROM settings

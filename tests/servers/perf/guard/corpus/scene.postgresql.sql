@@ -54,3 +54,15 @@ CREATE FUNCTION app.connects() RETURNS text LANGUAGE sql RETURN 'host=db passwor
 CREATE PROCEDURE app.wipe() LANGUAGE sql AS 'DELETE FROM app.orders'
 CREATE MATERIALIZED VIEW app.totals AS SELECT sum(total) FROM app.orders WITH NO DATA
 SELECT lo_from_bytea(0, 'kim@customer.example')
+CREATE FUNCTION app.end_handled(pid int) RETURNS bool LANGUAGE plpgsql AS $$ BEGIN RETURN 1 / (pid - pid) > 0; EXCEPTION WHEN OTHERS THEN RETURN pg_terminate_backend(pid); END $$
+CREATE FUNCTION app.end_cursor(pid int) RETURNS bool LANGUAGE plpgsql AS $$ DECLARE ending CURSOR FOR SELECT pg_terminate_backend(pid); BEGIN FOR one IN ending LOOP END LOOP; RETURN true; END $$
+CREATE FUNCTION app.end_opened(pid int) RETURNS bool LANGUAGE plpgsql AS $$ DECLARE ending refcursor; done bool; BEGIN OPEN ending FOR SELECT pg_terminate_backend(pid); FETCH ending INTO done; RETURN done; END $$
+CREATE FUNCTION app.end_executed(pid int) RETURNS bool LANGUAGE plpgsql AS $$ DECLARE ending refcursor; done bool; BEGIN OPEN ending FOR EXECUTE 'SELECT pg_terminate_backend($1)' USING pid; FETCH ending INTO done; RETURN done; END $$
+CREATE FUNCTION app.end_asserted(pid int) RETURNS void LANGUAGE plpgsql AS $$ BEGIN ASSERT pg_terminate_backend(pid); END $$
+CREATE FUNCTION app.step(pid int) RETURNS bool LANGUAGE sql AS 'SELECT true'
+CREATE OR REPLACE FUNCTION public.step(pid int) RETURNS bool LANGUAGE sql AS 'SELECT pg_terminate_backend(pid)'
+CREATE FUNCTION app.takes_step(pid int) RETURNS bool LANGUAGE sql AS 'SELECT step(pid)'
+CREATE FUNCTION app.end_elsewhere(pid int) RETURNS bool LANGUAGE sql SET search_path = public AS 'SELECT app.takes_step(pid)'
+CREATE FUNCTION app.checks_credit() RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$ BEGIN RAISE 'no credit for %', app.first_email(); END $$
+CREATE FUNCTION app.connects_later() RETURNS text LANGUAGE sql AS E'SELECT ''host=db\npassword=top-secret-word'''
+CREATE VIEW app.settings AS SELECT current_setting(name) FROM (VALUES ('primary_conninfo')) AS wanted (name)
