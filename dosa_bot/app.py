@@ -32,13 +32,13 @@ class App:
 
 @asynccontextmanager
 async def open_app(
-    settings: Settings, inventory: Inventory, timing: Timing | None = None
+    settings: Settings, inventory: Inventory, timing: Timing | None = None, records: bool = False
 ) -> AsyncIterator[App]:
-    """Contacts nothing: databases, Redis, the model and remote MCP servers are reached on first use."""
+    """Databases, Redis, the model and remote MCP servers are reached on first use. `records` starts the recorder."""
     prompts = Prompts.load(settings.dosa_prompts)
     async with AsyncExitStack() as stack:
         redis = await stack.enter_async_context(aclosing(connect_redis(settings)))
-        links = await _open_links(settings, inventory, stack)
+        links = await _open_links(settings, inventory, stack, redis, records)
         threads = Threads(redis, timedelta(hours=settings.dosa_thread_hours))
         desk = Desk(inventory, links, Approvals(redis), threads, timing or Timing())
         assistant = Assistant(settings, inventory, links, threads, prompts, desk=desk)
@@ -46,7 +46,9 @@ async def open_app(
         yield App(settings, inventory, redis, assistant)
 
 
-async def _open_links(settings: Settings, inventory: Inventory, stack: AsyncExitStack) -> list[Link]:
+async def _open_links(
+    settings: Settings, inventory: Inventory, stack: AsyncExitStack, redis: Redis, records: bool
+) -> list[Link]:
     # An entry under one of Dosa's own names is that server elsewhere, unless it lists `tools`.
     entries = inventory.mcp_servers
     elsewhere = [name for name in (*NEEDS, "knowledge") if name in entries and not entries[name].tools]
@@ -56,7 +58,10 @@ async def _open_links(settings: Settings, inventory: Inventory, stack: AsyncExit
         if name not in elsewhere:
             # Only the desk calls a write tool.
             server = await stack.enter_async_context(
-                open_server(name, settings, inventory, allow_writes=True)
+                open_server(name, settings, inventory, allow_writes=True, redis=redis, records=records)
             )
             links.append(Link(name, partial(Client, server)))
+        elif name == "perf" and records and entries[name].command:
+            # On stdio it only reads the record. At a url it records for itself.
+            await stack.enter_async_context(open_server(name, settings, inventory, redis=redis, records=True))
     return [await stack.enter_async_context(aclosing(link)) for link in (*links, *others)]

@@ -1,15 +1,15 @@
-"""Measures before the model is asked: every source at once, shown as database, history, then notes."""
+"""Measures before the model is asked: every source at once, shown as database, its record, metrics, then notes."""
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from dosa_bot.assistant import sources
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.sources import Evidence, Source
 from dosa_bot.assistant.weighing import Ruling, weigh
-from dosa_bot.events import Chart, Finding
+from dosa_bot.events import Chart, Event, Finding
 from dosa_bot.language import Words
 
 # History mostly shows symptoms, so it waits this long for the database to name a cause.
@@ -33,13 +33,14 @@ class Gathered:
 async def gather(inquiry: Inquiry, names: Sequence[str], reports: Sequence[str]) -> Gathered:
     inquiry.progress(_CHECKING, servers=", ".join(names))
     history, blind = _history(inquiry, names)
+    records = filter(None, (sources.record(inquiry, inquiry.inventory.servers[name]) for name in names))
     async with asyncio.TaskGroup() as group:
         live = [group.create_task(_from_database(inquiry, name, reports)) for name in names]
-        databases_done = asyncio.Event()
-        recorded = {group.create_task(_after(databases_done, inquiry, each)): each for each in history}
+        recorded = {group.create_task(_after(live, inquiry, each)): each for each in records}
+        leads = [*live, *recorded]
+        recorded |= {group.create_task(_after(leads, inquiry, each)): each for each in history}
         noted = {group.create_task(each.read(inquiry)): each for each in sources.notes(inquiry, names)}
         measured = [evidence for task in live for evidence in await task]
-        databases_done.set()
         if others := [*recorded, *noted]:
             is_urgent = any(each.severity == "critical" for each in _findings(measured))
             _, late = await asyncio.wait(others, timeout=GRACE_SECONDS if is_urgent else None)
@@ -49,7 +50,7 @@ async def gather(inquiry: Inquiry, names: Sequence[str], reports: Sequence[str])
     def result(task: asyncio.Task[Evidence], source: Source) -> Evidence:
         return source.missed(inquiry, _LEFT_BEHIND) if task.cancelled() else task.result()
 
-    past = [*(result(*each) for each in recorded.items()), *blind]
+    past = [each for each in (*(result(*each) for each in recorded.items()), *blind) if each.text]
     notes = [result(*each) for each in noted.items()]
     for evidence in (*past, *notes):
         _show(inquiry, evidence)
@@ -75,13 +76,13 @@ def _history(inquiry: Inquiry, names: Sequence[str]) -> tuple[list[Source], list
         aws = sources.aws(inquiry, server)
         own = [aws] if aws else sources.datadog(inquiry, server)
         history += own
-        blind += [] if own else sources.no_history(inquiry, server)
+        blind += [] if own or sources.record(inquiry, server) else sources.no_history(inquiry, server)
     return history, blind
 
 
 async def _from_database(inquiry: Inquiry, name: str, reports: Sequence[str]) -> list[Evidence]:
     source = sources.database(inquiry, inquiry.inventory.servers[name])
-    if source is None:
+    if source is None or not inquiry.is_live:
         return []
     # Reports follow the diagnosis: they would take its connections, and it may make them needless.
     evidence = [diagnosis := await source.read(inquiry, inquiry.emit)]
@@ -92,17 +93,23 @@ async def _from_database(inquiry: Inquiry, name: str, reports: Sequence[str]) ->
     return evidence
 
 
-async def _after(databases_done: asyncio.Event, inquiry: Inquiry, source: Source) -> Evidence:
+async def _after(leads: Sequence[asyncio.Task[Any]], inquiry: Inquiry, source: Source) -> Evidence:
     evidence = await source.read(inquiry)
-    with suppress(TimeoutError):
-        await asyncio.wait_for(databases_done.wait(), LEAD_SECONDS)
+    await asyncio.wait(leads, timeout=LEAD_SECONDS)
     _show(inquiry, evidence)
     return evidence
 
 
 def _show(inquiry: Inquiry, evidence: Evidence) -> None:
     """What has not been said yet. Of the charts, the first is the one that was asked about."""
-    further = [event for event in evidence.events if isinstance(event, Chart)][1:]
+    further: list[Event] = [event for event in evidence.events if isinstance(event, Chart)][1:]
+    # A trouble that still stands was said by the diagnosis, with its remedy.
+    said = {(each.server, each.kind, each.culprit) for each in inquiry.said if isinstance(each, Finding)}
+    further += [
+        each
+        for each in _findings([evidence])
+        if evidence.is_recorded and (each.server, each.kind, each.culprit) in said
+    ]
     for event in evidence.events:
         if event not in further and event not in inquiry.said:
             inquiry.emit(event)

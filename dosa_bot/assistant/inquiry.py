@@ -28,6 +28,7 @@ from dosa_bot.events import (
 from dosa_bot.inventory import Inventory, Server
 from dosa_bot.language import Language, Words
 from dosa_bot.questions import Post
+from dosa_bot.store.episodes import Logbook
 from dosa_bot.store.threads import OpenQuestion, Turn
 
 _KEPT_CHARACTERS = 1500
@@ -44,6 +45,7 @@ class Inquiry:
     tools: Dispatcher
     send: Emit
     writes: Writes | None = None
+    logbook: Logbook | None = None
     window: Window | None = None  # None means now
     is_fleet: bool = False
     open_question: OpenQuestion | None = None
@@ -112,6 +114,7 @@ class Inquiry:
             answer=f"{facts[:_KEPT_CHARACTERS]}\n{prose[:_KEPT_CHARACTERS]}".strip(),
             # After a sweep, "who is that client?" is about the one server that had a finding.
             servers=(blamed if len(blamed) == 1 else []) if self.is_fleet else routed,
+            window=self.window,
             is_fleet=self.is_fleet,
             touched=sorted(self.tools.touched.union(routed)),
             open_question=self.open_question,
@@ -120,8 +123,6 @@ class Inquiry:
 
 def _digest(event: Event) -> str | None:
     match event:
-        case Route(window=Window() as window):
-            return timing.as_digest(window)
         case Note():
             return f"Cited the note {event.document}: {event.section}"
         case Finding():

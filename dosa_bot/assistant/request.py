@@ -48,7 +48,9 @@ def first_message(inquiry: Inquiry, servers: Sequence[str], gathered: Gathered) 
         parts.append(fenced("posts above in this thread", "\n".join(lines)))
     if inquiry.turns:
         lines = [
-            f"[{turn.at.astimezone(zone):%Y-%m-%d %H:%M:%S}] Asked: {turn.question}\nDosa: {turn.answer}"
+            f"[{turn.at.astimezone(zone):%Y-%m-%d %H:%M:%S}] Asked: {turn.question}\n"
+            + (f"Window: {as_argument(turn.window)}\n" if turn.window else "")
+            + f"Dosa: {turn.answer}"
             for turn in inquiry.turns
         ]
         parts.append(fenced("earlier turns; their figures are out of date", "\n".join(lines)))

@@ -1,21 +1,27 @@
 """Where the evidence on a server comes from, for the time that was asked about."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dosa_bot.assistant import reading, timing
 from dosa_bot.assistant.dispatch import Emit, show_nothing
 from dosa_bot.assistant.inquiry import Inquiry
-from dosa_bot.events import Checked, Error, Event, Gap
+from dosa_bot.assistant.links import NoSuchTool
+from dosa_bot.events import Checked, Error, Event, Gap, Table, Window
 from dosa_bot.inventory import Server
 from dosa_bot.language import Words
 from dosa_bot.when import say_window
 
 # Each server has its own, shorter, deadlines: these are for when it hangs itself.
 SECONDS = {"perf": 15.0, "aws": 10.0, "datadog": 10.0, "knowledge": 5.0}
+# A question about now can do without its comparison, so a Redis that hangs costs it no more than this.
+COMPARISON_SECONDS = 1.5
 
 _DATABASE = Words(ko="데이터베이스 상태", en="the database's state")
+_RECORD = Words(ko="기록된 이력", en="the recorded history")
 _REPORT = Words(ko="{name} 리포트", en="the {name} report")
 _AWS = Words(ko="AWS 지표와 이벤트", en="AWS's metrics and events")
 _METRICS = Words(ko="Datadog 지표", en="Datadog metrics")
@@ -27,12 +33,16 @@ _NO_HISTORY = Words(
     en="There is no record of that time. The database shows only its present state.",
 )
 _ADD_HISTORY = Words(
-    ko="dosa.yaml의 이 서버에 aws나 datadog_scope(DD_API_KEY, DD_APP_KEY 필요)를 적어 주세요.",
-    en="Give this server `aws` in dosa.yaml, or `datadog_scope` with DD_API_KEY and DD_APP_KEY.",
+    ko="dosa.yaml의 이 서버에 record를 켜거나, aws나 datadog_scope(DD_API_KEY, DD_APP_KEY 필요)를 적어 주세요.",
+    en="In dosa.yaml, give this server `record: true`, `aws`, or `datadog_scope` with DD_API_KEY and DD_APP_KEY.",
 )
 _ASK_BY_NAME = Words(
     ko="서버 이름으로 물어보면 Datadog 지표를 봅니다.", en="Ask about it by name for its Datadog metrics."
 )
+_ASK_FOR_RECORD = Words(
+    ko="서버 이름으로 물어보면 기록된 이력을 봅니다.", en="Ask about it by name for its recorded history."
+)
+_NOT_READ = Words(ko="지금 상태만 확인했습니다.", en="Only its present state was checked.")
 _USUAL_METRICS = ("cpu", "connections", "memory")
 _DATADOG_METRICS = {name: name for name in (*_USUAL_METRICS, "storage")} | {"lag": "replica_lag"}
 
@@ -43,6 +53,10 @@ class Evidence:
     text: str
     server: str | None = None
     events: Sequence[Event] = ()
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.source.startswith("history(")
 
     @property
     def has_answered(self) -> bool:
@@ -91,8 +105,41 @@ class Source:
         return Evidence(self.label, f"[gap] could not check {self.what.en}: {why.en}", self.server, [gap])
 
 
+class _Record(Source):
+    """What the recorder saw. Its evidence has no text where there is nothing to tell."""
+
+    async def read(self, inquiry: Inquiry, show: Emit = show_nothing) -> Evidence:
+        nothing = Evidence(self.label, "", self.server)
+        if inquiry.window is None:
+            with suppress(TimeoutError):
+                evidence = await asyncio.wait_for(super().read(inquiry), COMPARISON_SECONDS)
+                if evidence.has_answered:  # The diagnosis says what was and was not seen of the present.
+                    return replace(
+                        evidence, events=[each for each in evidence.events if isinstance(each, Table)]
+                    )
+            return nothing
+        evidence = await super().read(inquiry)
+        if not evidence.text.endswith(NoSuchTool(tool=self.tool).say("en")):
+            return evidence
+        # A perf server elsewhere, which records nothing
+        server = inquiry.inventory.servers[self.server]
+        has_other = inquiry.writer(self.server).aws or _is_in_datadog(inquiry, server)
+        return nothing if has_other else _unseen(inquiry, server, inquiry.window, _NO_HISTORY, _ADD_HISTORY)
+
+
 def database(inquiry: Inquiry, server: Server) -> Source | None:
-    return Source("perf", "diagnose", server.name, _DATABASE, {}) if server.url and inquiry.is_live else None
+    """Its present state or, for a time that is over, its record."""
+    if not inquiry.is_live:
+        return record(inquiry, server)
+    return Source("perf", "diagnose", server.name, _DATABASE, {}) if server.url else None
+
+
+def record(inquiry: Inquiry, server: Server) -> Source | None:
+    return (
+        _Record("perf", "history", server.name, _RECORD, _when(inquiry))
+        if server.url and server.record
+        else None
+    )
 
 
 def report(server: str, name: str) -> Source:
@@ -131,11 +178,17 @@ def no_history(inquiry: Inquiry, server: Server) -> list[Evidence]:
     """The gap that stands in for a server's record of the asked window."""
     if inquiry.window is None:
         return []
-    span = say_window(inquiry.window, inquiry.inventory.timezone)
+    if record(inquiry, server):  # Which `database` has read, unless the window runs up to now
+        return [_unseen(inquiry, server, inquiry.window, _NOT_READ, _ASK_FOR_RECORD)] * inquiry.is_live
     fix = _ASK_BY_NAME if _is_in_datadog(inquiry, server) else _ADD_HISTORY
-    gap = Gap(server=server.name, what=inquiry.say(span), why=inquiry.say(_NO_HISTORY), fix=inquiry.say(fix))
-    text = f"[gap] could not check {span.en} on {server.name}: {_NO_HISTORY.en}"
-    return [Evidence(f"history of {server.name}", text, server.name, [gap])]
+    return [_unseen(inquiry, server, inquiry.window, _NO_HISTORY, fix)]
+
+
+def _unseen(inquiry: Inquiry, server: Server, window: Window, why: Words, fix: Words) -> Evidence:
+    span = say_window(window, inquiry.inventory.timezone)
+    gap = Gap(server=server.name, what=inquiry.say(span), why=inquiry.say(why), fix=inquiry.say(fix))
+    text = f"[gap] could not check {span.en} on {server.name}: {why.en}"
+    return Evidence(f"history of {server.name}", text, server.name, [gap])
 
 
 def _is_in_datadog(inquiry: Inquiry, server: Server) -> bool:

@@ -17,7 +17,6 @@ _JUST_NOW = timedelta(minutes=1)
 _NEARBY = timedelta(hours=6)
 _REPLY_WORDS = 5
 
-_KEPT = re.compile(r"Window: (\S+)/(\S+)")
 _NOW = keywords("now|currently|still|at the moment|지금|현재|아직|이제|여전히")
 _SINCE_THEN = re.compile(r"since then|그\s?(?:때\s?부터|때?\s?이후|뒤로|후로)")
 _THEN = re.compile(
@@ -69,11 +68,6 @@ def as_argument(window: Window) -> str:
     return "/".join(each.isoformat(timespec="seconds") for each in (window.start, window.end))
 
 
-def as_digest(window: Window) -> str:
-    """Opens a turn's digest, for the model and for the next turn."""
-    return f"Window: {as_argument(window)}"
-
-
 def resume(text: str, inventory: Inventory, turns: Sequence[Turn], now: datetime) -> str:
     """The question that Dosa asked back about, made whole, if `text` only supplies its time."""
     refusal = _asked_back(turns[-1], inventory) if turns else None
@@ -115,12 +109,9 @@ def _names_a_time(text: str, now: datetime) -> bool:
 
 def _kept(turns: Sequence[Turn], now: datetime) -> Window | None:
     last = next((turn for turn in reversed(turns) if not turn.open_question), None)
-    if last is None or not (ends := _KEPT.match(last.answer)):
+    if last is None or last.window is None:
         return None
-    with suppress(ValueError):
-        window = Window(start=datetime.fromisoformat(ends[1]), end=datetime.fromisoformat(ends[2]))
-        return Window(start=window.start, end=now) if reaches(window, last.at) else window
-    return None
+    return Window(start=last.window.start, end=now) if reaches(last.window, last.at) else last.window
 
 
 def _starts_afresh(prose: str, is_named: bool) -> bool:

@@ -20,6 +20,9 @@ Standing = Literal["agrees", "outranked", "could_not_tell", "outside"]
 _SUBJECTS = {
     "cpu_saturation": {"cpu"},
     "high_load": {"cpu", "io"},
+    "new_statement": {"cpu", "io"},
+    "more_calls": {"cpu", "io"},
+    "slower_calls": {"cpu", "io"},
     "io_saturation": {"io"},
     "slow_storage": {"io"},
     "write_burst": {"io"},
@@ -107,10 +110,13 @@ def _seen(evidence: Sequence[Evidence]) -> _Seen:
     for chart in events:
         if isinstance(chart, Chart) and chart.unit == "%" and " CPU" in chart.title:
             peaks += [value for series in chart.series for _, value in series.points]
+    # Performance Insights sees the waits that the recorder missed, or else AWS has a gap of its own.
+    has_aws = any(each.source.startswith("aws_diagnose") and each.has_answered for each in evidence)
+    needed = [event for each in evidence if not (has_aws and each.is_recorded) for event in each.events]
     return _Seen(
         findings=[event for event in events if isinstance(event, Finding) and event.severity != "info"],
         cpu_peak=round(max(peaks)) if peaks else None,
-        has_gap=not evidence or any(isinstance(event, Gap) for event in events),
+        has_gap=not evidence or any(isinstance(event, Gap) for event in needed),
     )
 
 

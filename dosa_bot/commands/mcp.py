@@ -21,7 +21,8 @@ async def run(settings: Settings, name: str, host: str, port: int | None, allow_
         raise ConfigError(where=f"dosa mcp {name}", problem=f"it needs {NEEDS[name]}.")
     if port is not None:
         over_http.check_tokens(settings, host, allow_writes)
-    async with open_server(name, settings, inventory, allow_writes) as server:
+    # Over stdio it lives only as long as someone's editor, and must not keep a connection to every server.
+    async with open_server(name, settings, inventory, allow_writes, records=port is not None) as server:
         if port is None:
             async with stdio_server() as (incoming, outgoing):
                 await server.run(incoming, outgoing, server.create_initialization_options())

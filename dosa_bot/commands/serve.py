@@ -1,4 +1,4 @@
-"""`dosa serve`: the Slack bot, its workers and the web console, until a signal ends them."""
+"""`dosa serve`: the Slack bot, its workers, the recorder and the web console, until a signal ends them."""
 
 import logging
 from contextlib import AsyncExitStack
@@ -24,7 +24,7 @@ async def run(settings: Settings, host: str, port: int) -> int:
         check_slack_settings(settings)
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(host, port))
-        app = await stack.enter_async_context(open_app(settings, inventory))
+        app = await stack.enter_async_context(open_app(settings, inventory, records=True))
         events, way = None, "with the console only: SLACK_BOT_TOKEN is not set"
         if has_slack:
             await app.assistant.warm_up()
@@ -42,7 +42,7 @@ async def run(settings: Settings, host: str, port: int) -> int:
             print(f"That link works once. Until Dosa restarts, the token is {console.made_token}", flush=True)
         log.info("Listening on %s:%d, %s.", host, listener.getsockname()[1], way)
         if has_slack and settings.redis_url is None:
-            log.info("REDIS_URL is not set: run one replica only. A restart forgets every thread.")
+            log.info("REDIS_URL is not set: run one replica only. A restart forgets threads and history.")
         await until_signalled()
         log.info("Finishing the work under way. A second signal stops at once.")
     return 0

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from mcp.server.lowlevel import Server
+from redis.asyncio import Redis
 
 from dosa_bot.inventory import Inventory
 from dosa_bot.settings import Settings
@@ -29,9 +30,17 @@ def configured_servers(settings: Settings, inventory: Inventory) -> list[str]:
 
 
 def open_server(
-    name: str, settings: Settings, inventory: Inventory, allow_writes: bool = False
+    name: str,
+    settings: Settings,
+    inventory: Inventory,
+    allow_writes: bool = False,
+    redis: Redis | None = None,
+    records: bool = False,
 ) -> AbstractAsyncContextManager[Server[Any]]:
+    """`redis` and `records` are for the perf server's history."""
     module = import_module(f"dosa_bot.servers.{name}.server")
-    writes = {} if name == "aws" else {"allow_writes": allow_writes}  # It has none.
-    opened: AbstractAsyncContextManager[Server[Any]] = module.open_server(settings, inventory, **writes)
+    options: dict[str, object] = {} if name == "aws" else {"allow_writes": allow_writes}  # It has none.
+    if name == "perf":
+        options |= {"redis": redis, "records": records}
+    opened: AbstractAsyncContextManager[Server[Any]] = module.open_server(settings, inventory, **options)
     return opened

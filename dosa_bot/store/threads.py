@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ValidationError
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
+from dosa_bot.events import Window
 from dosa_bot.language import Language
 
 log = logging.getLogger(__name__)
@@ -32,9 +33,11 @@ class Turn(BaseModel):
     question: str
     answer: str = ""  # A digest, with no table's rows
     servers: list[str] = []  # What a follow-up is about
+    window: Window | None = None  # None means the time at which it was asked
     is_fleet: bool = False
     touched: list[str] = []  # Every server that the answer drew on
     open_question: OpenQuestion | None = None
+    is_unasked: bool = False  # It records an alert or a card, and nobody's question
     downtime_id: str | None = None  # The one that a write made or changed
 
 

@@ -22,7 +22,7 @@ def carrying(cookie):
 
 
 async def test_nobody_gets_in_by_default(folder):
-    routes = console_routes(Door(Settings(), is_on_loopback=True), None, None)
+    routes = console_routes(Door(Settings(), is_on_loopback=True), None, None, None)
     guarded = [each for each in routes if not each.path.startswith(("/sign-", "/static"))]
     assert len(guarded) > 10
     async with running_console(folder, dosa_console_token=None) as console, console.client() as client:

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 import anyio
 from mcp.server.lowlevel import Server
 from pydantic import PositiveInt
+from redis.asyncio import Redis
 
 from dosa_bot.events import Table
 from dosa_bot.inventory import Inventory
@@ -19,12 +20,16 @@ from dosa_bot.servers.perf.diagnosis.diagnose import Diagnostician
 from dosa_bot.servers.perf.ending import end_session_write
 from dosa_bot.servers.perf.execution import execute_sql
 from dosa_bot.servers.perf.guard.refusals import PlanWanted
+from dosa_bot.servers.perf.history.recorder import Recorder, recorded_servers
+from dosa_bot.servers.perf.history.tool import Historian
 from dosa_bot.servers.perf.reports.library import Library
 from dosa_bot.servers.perf.resources import Resources
 from dosa_bot.servers.perf.tuning.advice import advise_indexes
 from dosa_bot.servers.perf.tuning.explain import explain
 from dosa_bot.servers.toolset import Call, Reply, Toolset
 from dosa_bot.settings import Settings
+from dosa_bot.store.connection import connect_redis
+from dosa_bot.store.history import HistoryStore
 
 
 class PerfTools:
@@ -108,8 +113,13 @@ class PerfTools:
 
 @asynccontextmanager
 async def open_server(
-    settings: Settings, inventory: Inventory, allow_writes: bool = False
+    settings: Settings,
+    inventory: Inventory,
+    allow_writes: bool = False,
+    redis: Redis | None = None,
+    records: bool = False,
 ) -> AsyncIterator[Server[Any]]:
+    """`redis` is the caller's own, if it has one: with no REDIS_URL, no other connection sees the same record."""
     fleet = await asyncio.to_thread(Fleet, inventory)  # It imports the drivers.
     diagnostician = Diagnostician(fleet)
     library = await Library.load(inventory.perf, diagnostician)
@@ -122,8 +132,18 @@ async def open_server(
         toolset.add(tool)
     if any(server.allow_kill for server in inventory.servers.values()):
         toolset.add_write(end_session_write(fleet, diagnostician))
+    stack = AsyncExitStack()
+    stack.push_async_callback(fleet.close)
     try:
+        if recorded_servers(inventory):
+            if redis is None:
+                redis = connect_redis(settings)
+                stack.push_async_callback(redis.aclose)
+            store = HistoryStore(redis, inventory.history)
+            toolset.add(Historian(inventory, store).history)
+            if records:
+                await stack.enter_async_context(Recorder(fleet, diagnostician, store).running())
         yield toolset.server(**Resources(fleet, library).handlers())
     finally:
         with anyio.CancelScope(shield=True):
-            await fleet.close()
+            await stack.aclose()

@@ -6,6 +6,7 @@ from pathlib import Path
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.servers.perf.connections import Database, Rows
 from dosa_bot.servers.perf.diagnosis.probes import Sample, Values
+from dosa_bot.servers.perf.diagnosis.sessions import Session
 from dosa_bot.servers.perf.reports.files import read_folder
 from dosa_bot.servers.perf.reports.probing import probe
 
@@ -43,9 +44,10 @@ class Pulse:
     def signs(self, limits: Thresholds) -> set[str]:
         """Reasons to read the sessions and locks in full. The rules decide whether anything is wrong."""
         blocked = [each for each in self.groups if each.is_blocked]
+        stalled = [each for each in self.active if Session("", wait=each.wait).awaits_replica]
         ages = [each.transaction_seconds for each in self.groups if each.transaction_seconds is not None]
         shown = {
-            "queue": any(each.state_seconds >= limits.lock_wait_seconds for each in blocked)
+            "queue": any(each.state_seconds >= limits.lock_wait_seconds for each in blocked + stalled)
             or sum(each.count for each in blocked) >= max(limits.hot_row_waiters, 1),
             "statement": any(each.state_seconds >= limits.runaway_query_seconds for each in self.active),
             "transaction": any(age >= limits.long_transaction_seconds for age in ages),

@@ -46,7 +46,11 @@ class Telling:
         troubles = self.recalled.troubles
         found = [self._trouble(each) for each in troubles[:most]]
         changes = self.compared.changes if self.compared else []
-        if any(each.waiting for each in troubles):  # Waiting in a queue makes any statement slow.
+        during = self.compared.during if self.compared else self.recalled
+        # Waiting in a queue makes any statement slow, and is counted when the statement ends.
+        if any(
+            each.waiting and each.first <= during.end and each.last + 60 >= during.start for each in troubles
+        ):
             changes = [each for each in changes if each.kind != "slower_calls"]
         return found + [self._change(each) for each in changes[:1] if each.added_sessions >= _BLAMED_SESSIONS]
 

@@ -33,6 +33,7 @@ _REST_AFTER_REFUSED_LOGIN_SECONDS = 300  # Repeated failures can lock the accoun
 _LOOK_AT_TROUBLE_SECONDS = 60
 _LOOK_AT_CALM_SECONDS = 600
 _SURGE_SESSIONS = 4
+_UNSEEN_HOLDER = ("lock_chain", "unknown")
 _UPTIME_ERROR_SECONDS = 15  # A look may take this long.
 # The watcher follows these from sample to sample, which a diagnosis cannot.
 _FOLLOWED = {
@@ -69,6 +70,7 @@ class Watcher:
         self._looked_at = -math.inf
         self._signs: set[str] = set()
         self._found: dict[tuple[str, str], str] = {}
+        self._is_full = False
         self._blind: list[Blindness] = []
         self._crowded_at = math.inf  # The connections at which some limit may be near
         self._started_at = math.inf
@@ -131,9 +133,8 @@ class Watcher:
             self._is_surging(pulse) or bool(self._found.keys() - known) or "critical" in self._found.values()
         )
         # A diagnosis takes working connections, which a full or struggling server needs for itself.
-        is_full = any(kind == "connection_saturation" for kind, _ in self._found)
         is_rested = now - self._diagnosed_at >= DIAGNOSE_EVERY_SECONDS and not self._diagnosing.locked()
-        if is_bad and is_rested and not is_full and not is_struggling:
+        if is_bad and is_rested and not self._is_full and not is_struggling:
             await self._diagnosing.acquire()
             self._diagnosed_at = now
             self.diagnosis = asyncio.create_task(self._diagnose(now))
@@ -171,9 +172,14 @@ class Watcher:
             self._journal.add_blind(now, FILES["pulse"].description, failure)
             self._back_off()
             return
-        causes = [each for each in rank(activity_causes(activity, later, limits)) if each.severity != "info"]
+        unranked = activity_causes(activity, later, limits)
+        self._is_full = any(each.kind == "connection_saturation" for each in unranked)
+        causes = [each for each in rank(unranked) if each.severity != "info"]
         for cause in causes:
-            self._journal.add_trouble(_trouble(cause, now, activity))
+            # A queue that ends in mid-reading has waiters and no holder. One that is real is there again.
+            is_torn = (cause.kind, cause.culprit) == _UNSEEN_HOLDER and not activity.blind
+            if not is_torn or _UNSEEN_HOLDER in self._found:
+                self._journal.add_trouble(_trouble(cause, now, activity))
         found: dict[tuple[str, str], str] = {(each.kind, each.culprit): each.severity for each in causes}
         self._is_save_due |= found != self._found
         self._looked_at, self._signs, self._found = now, pulse.signs(limits), found

@@ -8,6 +8,7 @@ import pytest
 from dosa_bot.demo.daemon import free_port
 from dosa_bot.servers.perf.connections import Fleet, Statement
 from dosa_bot.servers.perf.diagnosis.diagnose import Diagnostician
+from dosa_bot.servers.perf.diagnosis.probes import Prober
 from dosa_bot.servers.perf.history import watcher
 from dosa_bot.servers.perf.history.pages import unpack
 from dosa_bot.servers.perf.history.recorder import Recorder
@@ -64,6 +65,24 @@ async def test_a_queue_is_kept_with_its_root_in_both_languages_and_without_value
     kept = await stored(redis)
     assert CUSTOMER_VALUE not in kept and "KILL" not in kept and "pg_terminate" not in kept
     assert not (await history(redis, between(0, 1))).of("finding")
+
+
+@pytest.mark.engines("mysql")
+async def test_a_queue_that_ends_in_mid_reading_blames_no_unseen_holder(database, redis, monkeypatch):
+    chain, sample = await stage_lock_chain(database), Prober.sample
+
+    async def end_it_first(prober, names, *values, **options):
+        if "row_waits" in names:
+            await chain.blocker.execute("ROLLBACK")
+            await asyncio.gather(*(each.running for each in chain.waiters))
+        return await sample(prober, names, *values, **options)
+
+    async with watching(inventory_of(database.url), redis) as watch:
+        await watch.sample()
+        monkeypatch.setattr(Prober, "sample", end_it_first)
+        await watch.sample()
+    found = (await history(redis, between(0, 1))).of("finding")
+    assert [each.culprit for each in found if each.kind == "lock_chain"] == [str(chain.blocker.id)]
 
 
 async def test_a_calm_sample_is_one_statement(database, redis, monkeypatch):
