@@ -147,5 +147,17 @@ def demo() -> None:
     _run("demo")
 
 
+@cli.command("eval")
+def evaluate(
+    only: Annotated[str, typer.Option(metavar="NAME_PART", help="Only cases with this in their name.")] = "",
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the cost unasked.")] = False,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print each case, then the total, one a line.")
+    ] = False,
+) -> None:
+    """Score the configured model on staged incidents and data questions."""
+    _run("eval", only=only, yes=yes, as_json=json)
+
+
 def main() -> None:
     cli()

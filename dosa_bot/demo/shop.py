@@ -48,25 +48,56 @@ async def load_shop(server: Postgres) -> None:
         await admin.execute("ANALYZE; SELECT pg_stat_statements_reset()")
 
 
+class Clients:
+    """The shop's applications. Closing the stack ends their sessions, the last first, and commits nothing."""
+
+    def __init__(self, server: Postgres, stack: AsyncExitStack) -> None:
+        self.server, self.stack = server, stack
+
+    async def open(self, application: str, *statements: str) -> psycopg.AsyncConnection[Any]:
+        session = await _connect(url_for(self.server, "shop"), application)
+        self.stack.push_async_callback(session.close)
+        for statement in statements:
+            await session.execute(statement.encode())
+        return session
+
+    async def start(self, application: str, statements: str) -> int:
+        """Leaves the statements running, and gives the session's id."""
+        session = await self.open(application)
+        self.stack.push_async_callback(_leave, session, asyncio.create_task(_run(session, statements)))
+        return session.info.backend_pid
+
+    async def queue(self, application: str, statements: str) -> int:
+        """Returns once the statements wait for a lock."""
+        pid = await self.start(application, statements)
+        await until(self.server, f"EXISTS (SELECT FROM pg_locks WHERE pid = {pid} AND NOT granted)")
+        return pid
+
+
+async def as_admin(server: Postgres, *statements: str) -> list[tuple[Any, ...]]:
+    """The rows of the last statement."""
+    async with await _connect(server.url(DATABASE), "demo") as admin:
+        for statement in statements:
+            cursor = await admin.execute(statement.encode())
+        return await cursor.fetchall() if cursor.description else []
+
+
+async def until(server: Postgres, condition: str) -> None:
+    async with asyncio.timeout(60):
+        while await as_admin(server, f"SELECT {condition}") != [(True,)]:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+
 @asynccontextmanager
-async def lock_chain(server: Postgres, seconds: float) -> AsyncIterator[None]:
-    """A settlement batch forgets to commit. Enters once the last of its queue has waited `seconds`."""
+async def lock_chain(server: Postgres, seconds: float) -> AsyncIterator[tuple[int, list[int]]]:
+    """A settlement batch forgets to commit. Enters once the last of its queue has waited `seconds`,
+    with the ids of the batch's session and of the waiting ones."""
     async with AsyncExitStack() as stack:
-        url = url_for(server, "shop")
-        batch = await _connect(url, "settlement-batch")
-        stack.push_async_callback(batch.close)
-        await batch.execute("BEGIN")
-        await batch.execute(_SETTLING)
-        watcher = await stack.enter_async_context(await _connect(server.url(), "demo"))
-        for application, statements in _QUEUE:
-            waiter = await _connect(url, application)
-            stack.push_async_callback(_leave, waiter, asyncio.create_task(_run(waiter, statements)))
-            waits = "SELECT 1 FROM pg_locks WHERE pid = %s AND NOT granted"
-            while not await (await watcher.execute(waits, [waiter.info.backend_pid])).fetchone():  # noqa: ASYNC110
-                await asyncio.sleep(0.02)
-        await watcher.close()
+        clients = Clients(server, stack)
+        batch = await clients.open("settlement-batch", "BEGIN", _SETTLING)
+        waiters = [await clients.queue(application, statements) for application, statements in _QUEUE]
         await asyncio.sleep(seconds)
-        yield
+        yield batch.info.backend_pid, waiters
 
 
 async def _run(connection: psycopg.AsyncConnection[Any], statements: str) -> None:

@@ -1,0 +1,1 @@
+"""`dosa eval`: questions with known answers, put to the configured model on the demo's PostgreSQL."""
