@@ -19,6 +19,7 @@ from dosa_bot.servers.registry import NEEDS, configured_servers, open_server
 from dosa_bot.settings import Settings
 from dosa_bot.store.approvals import Approvals
 from dosa_bot.store.connection import connect_redis
+from dosa_bot.store.episodes import Logbook
 from dosa_bot.store.threads import Threads
 
 
@@ -41,7 +42,8 @@ async def open_app(
         links = await _open_links(settings, inventory, stack, redis, records)
         threads = Threads(redis, timedelta(hours=settings.dosa_thread_hours))
         desk = Desk(inventory, links, Approvals(redis), threads, timing or Timing())
-        assistant = Assistant(settings, inventory, links, threads, prompts, desk=desk)
+        logbook = Logbook(redis, is_shared=settings.redis_url is not None)
+        assistant = Assistant(settings, inventory, links, threads, prompts, desk=desk, logbook=logbook)
         await stack.enter_async_context(aclosing(assistant))
         yield App(settings, inventory, redis, assistant)
 

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
-from dosa_bot.events import Event
+from dosa_bot.events import Event, Window
 
 
 class Asker(BaseModel):
@@ -38,6 +38,16 @@ class Post(BaseModel):
     text: str
 
 
+class Occasion(BaseModel):
+    """The alert that a thread is under."""
+
+    model_config = ConfigDict(frozen=True)
+
+    title: str
+    servers: list[str]
+    window: Window
+
+
 class Question(BaseModel):
     model_config = ConfigDict(frozen=True)
 
@@ -48,6 +58,7 @@ class Question(BaseModel):
     place: str | None = None  # The Slack thread in which its cards go; None is the channel itself
     is_command: bool = False  # Typed after `/dosa`
     above: list[Post] = []  # Oldest first, without Dosa's own posts
+    occasion: Occasion | None = None
 
 
 class Answerer(Protocol):

@@ -7,6 +7,7 @@ from typing import Any
 
 from dosa_bot.errors import DosaError
 from dosa_bot.inventory import Inventory, Server
+from dosa_bot.inventory.entries import ServerEntry
 from dosa_bot.questions import Asker
 
 
@@ -44,6 +45,14 @@ class Access:
     def hidden(self) -> frozenset[str]:
         return frozenset(self.whole.servers.keys() - self.visible.servers.keys())
 
+    def only(self, name: str) -> "Access":
+        """One server with its readers, and no rows: for work that nobody asked for."""
+        server = self.visible.server(name)
+        writer = server.writer or server.name
+        return Access(
+            _part(self.whole, {writer: self.whole.entries[writer]}), self.whole, False, channel=None
+        )
+
     def resolve(self, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], list[Server]]:
         """Put names in place of nicknames. A hidden server fails just as one that does not exist."""
         checked = {name: value for name, value in arguments.items() if value is not None}
@@ -65,6 +74,10 @@ class Access:
         """A call that names no server may touch any of them."""
         servers = named or [server for server in self.visible.servers.values() if server.read_rows]
         return not (servers and all(map(self.may_read_rows, servers)))
+
+
+def _part(whole: Inventory, entries: Mapping[str, ServerEntry]) -> Inventory:
+    return Inventory.model_validate({"servers": entries, "timezone": whole.timezone})
 
 
 class Gate:
@@ -91,6 +104,6 @@ class Gate:
             }
             if not entries:
                 raise NoServersHere
-            visible = Inventory.model_validate({"servers": entries, "timezone": whole.timezone})
+            visible = _part(whole, entries)
             self._by_channel[channel] = Access(visible, whole, is_terminal=False, channel=channel)
         return self._by_channel[channel]

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -17,6 +17,7 @@ from dosa_bot.assistant.dispatch import Dispatcher, Emit, list_reports
 from dosa_bot.assistant.explaining import Explanation, no_model
 from dosa_bot.assistant.gathering import Gathered, gather, gather_live
 from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.assistant.investigating import Case, Telling, for_the_model, over_the_cap
 from dosa_bot.assistant.links import Link
 from dosa_bot.assistant.model import Model, ModelFailed, Spending
 from dosa_bot.assistant.prompts import Prompts
@@ -27,8 +28,9 @@ from dosa_bot.errors import DosaError, Unexpected
 from dosa_bot.events import Clarify, Done, Error, Event, Finding, Gap, Note, Route
 from dosa_bot.inventory import Inventory
 from dosa_bot.language import Language, Words
-from dosa_bot.questions import Question
+from dosa_bot.questions import Occasion, Question
 from dosa_bot.settings import Settings
+from dosa_bot.store.episodes import Logbook
 from dosa_bot.store.threads import Threads, Turn
 from dosa_bot.when import UnclearTime
 
@@ -56,7 +58,9 @@ class Assistant:
         prompts: Prompts,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
         desk: Desk | None = None,
+        logbook: Logbook | None = None,
     ) -> None:
+        self._logbook = logbook
         self.desk = desk
         self._clock = clock
         self._settings = settings
@@ -76,11 +80,19 @@ class Assistant:
     async def aclose(self) -> None:
         await self._model.aclose()
 
-    async def answer(self, question: Question) -> AsyncGenerator[Event, None]:
+    def answer(self, question: Question) -> AsyncGenerator[Event, None]:
+        return self._stream(partial(self._work, question))
+
+    def investigate(self, case: Case) -> AsyncGenerator[Event, None]:
+        return self._stream(partial(self._investigate, case))
+
+    async def _stream(
+        self, do: Callable[[Emit, Spending], Coroutine[None, None, None]]
+    ) -> AsyncGenerator[Event, None]:
         """Closing the generator stops the work, the queries and the model's stream included."""
         started, spending = time.monotonic(), Spending()
         events: asyncio.Queue[Event | None] = asyncio.Queue()
-        work = asyncio.create_task(self._work(question, events.put_nowait, spending))
+        work = asyncio.create_task(do(events.put_nowait, spending))
         work.add_done_callback(lambda _: events.put_nowait(None))
         try:
             while event := await events.get():
@@ -122,6 +134,42 @@ class Assistant:
             log.exception("An answer failed")
             send(Error(message=Unexpected().say(language)))
 
+    async def _investigate(self, case: Case, send: Emit, spending: Spending) -> None:
+        """Whatever the alert says, it has Dosa's own read tools, on its own server, with no earlier turns."""
+        language, asker = case.language, case.audience
+        try:
+            access = self._gate.admit(asker).only(case.servers[0])
+            tools = Dispatcher([link for link in self._links if not link.is_foreign], access, language)
+            origin = Question(text="", asker=asker, thread=case.thread, id=case.id)
+            buttons = Writes(self.desk, origin, language) if self.desk else None
+            telling, now = Telling(case, send, buttons), self._clock().replace(microsecond=0)
+            inquiry = Inquiry(
+                case.question, language, now, access.visible, [], [case.alert], tools, telling.take
+            )
+            inquiry.window = case.window
+            plan = routing.Plan("diagnose", [name for name in case.servers if name in access.visible.servers])
+            inquiry.emit(
+                Route(servers=plan.servers, window=case.window, intent=plan.intent, language=language)
+            )
+            gathered = await self._gather(inquiry, plan)
+            if (verdict := telling.conclude(inquiry, gathered)) is None:
+                return
+            # The note and the evidence say all there is to say of an expected alert.
+            if self._model.is_configured and verdict.verdict != "expected":
+                if await case.may_explain():
+                    await self._explain(inquiry, plan, gathered, spending, for_the_model(verdict))
+                else:
+                    inquiry.emit(over_the_cap(inquiry))
+            if buttons:
+                await buttons.finish()
+            told = {"question": f"(alert) {case.title}", "is_unasked": True}
+            await self._threads.remember(case.thread, inquiry.as_turn().model_copy(update=told))
+        except DosaError as error:
+            send(Error(message=error.say(language)))
+        except Exception:
+            log.exception("An investigation failed")
+            send(Error(message=Unexpected().say(language)))
+
     async def _open(self, question: Question, access: Access, send: Emit) -> Inquiry:
         inventory = access.visible
         recalled = await self._threads.recall(question.thread) if question.thread else []
@@ -135,9 +183,14 @@ class Assistant:
             if is_resumed
             else routing.choose_language(text, inventory, turns, question.above)
         )
+        if question.occasion and all(turn.is_unasked for turn in turns):
+            alert = _as_turn(question.occasion, now, language)
+            turns += [alert] if _may_be_seen(alert, inventory) else []
         tools = Dispatcher(self._links, access, language)
         writes = Writes(self.desk, question, language) if self.desk else None
-        return Inquiry(text, language, now, inventory, turns, question.above, tools, send, writes)
+        return Inquiry(
+            text, language, now, inventory, turns, question.above, tools, send, writes, self._logbook
+        )
 
     async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Spending) -> None:
         reports = partial(list_reports, self._links, access)
@@ -166,11 +219,16 @@ class Assistant:
             tell(inquiry, gathered.rulings)
             inquiry.emit(no_model(inquiry))
             return
-        system = self._prompts.system_prompt(_subject(inquiry, plan, gathered))
-        message = first_message(inquiry, plan.servers, gathered)
-        await Explanation(inquiry, self._settings, spending).write(self._model, system, message)
+        await self._explain(inquiry, plan, gathered, spending)
         if not inquiry.prose():
             tell(inquiry, gathered.rulings)
+
+    async def _explain(
+        self, inquiry: Inquiry, plan: routing.Plan, gathered: Gathered, spending: Spending, *more: str
+    ) -> None:
+        system = self._prompts.system_prompt(_subject(inquiry, plan, gathered))
+        message = "\n\n".join([first_message(inquiry, plan.servers, gathered), *more])
+        await Explanation(inquiry, self._settings, spending).write(self._model, system, message)
 
     async def _gather(self, inquiry: Inquiry, plan: routing.Plan) -> Gathered:
         if plan.is_fleet:
@@ -184,6 +242,14 @@ class Assistant:
         if plan.intent in ("act", "data"):
             return await gather_live(inquiry, plan.servers, plan.reports)
         return await gather(inquiry, plan.servers, plan.reports)
+
+
+def _as_turn(occasion: Occasion, now: datetime, language: Language) -> Turn:
+    """The first question under an alert follows up on it, whether or not Dosa answered the alert itself."""
+    question = f"(alert) {occasion.title}"
+    return Turn(
+        at=now, language=language, question=question, servers=occasion.servers, window=occasion.window
+    )
 
 
 def _may_be_seen(turn: Turn, inventory: Inventory) -> bool:

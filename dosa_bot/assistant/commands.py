@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from dosa_bot.assistant import naming, reading, write_commands
 from dosa_bot.assistant.dispatch import ReportListing
 from dosa_bot.assistant.gathering import gather
+from dosa_bot.assistant.handoff import hand_off
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.naming import Mention
 from dosa_bot.assistant.routing import ServerUnclear, implied_servers
@@ -196,6 +197,10 @@ async def _note(inquiry: Inquiry, typed: Typed) -> None:
     await write_commands.add_note(inquiry, typed.server(inquiry), typed.parts["text"] or "")
 
 
+async def _handoff(inquiry: Inquiry, typed: Typed) -> None:
+    await hand_off(inquiry, typed.parts["since"])
+
+
 def _named_server(inquiry: Inquiry, typed: Typed) -> str | None:
     return typed.server(inquiry) if typed.parts["server"] else None
 
@@ -265,5 +270,14 @@ COMMANDS = [
         r"(?:note|노트|메모)\s+(?P<server>\S+)(?:\s+(?P<text>.*))?",
         _note,
         tool="add_note",
+    ),
+    Command(
+        "handoff [SINCE]",
+        Words(
+            ko="알람, 꺼 둔 알람, 승인된 변경을 정리합니다",
+            en="list alerts, mutes and approved changes for the next shift",
+        ),
+        rf"(?:hand-?off|인수\s?인계)(?:\s+(?P<since>\S+?(?:\s+\S+?){{0,3}}))?{_END}",
+        _handoff,
     ),
 ]

@@ -72,6 +72,12 @@ class Dispatcher:
     def has(self, link: str) -> bool:
         return any(each.name == link and not each.is_foreign for each in self._links)
 
+    def may_know_of(self, servers: Sequence[str], channel: str | None) -> bool:
+        """Of a change that was made from this channel. One that names no server might be about any."""
+        if not servers:
+            return not self._access.hidden or (channel is not None and channel == self._access.channel)
+        return self._access.hidden.isdisjoint(servers)
+
     async def tools(self, with_writes: bool = False, show: Emit = show_nothing) -> list[types.Tool]:
         """In a fixed order. A server that is down offers none; if it is not Dosa's, `show` gets that gap."""
 

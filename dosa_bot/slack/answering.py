@@ -7,18 +7,20 @@ from contextlib import aclosing
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from dosa_bot.alerts.watch import Watch
 from dosa_bot.assistant.approvals.desk import AnswererWithDesk
 from dosa_bot.errors import Unexpected
 from dosa_bot.events import Approval, Done, Error, Gap
 from dosa_bot.inventory.entries import SlackEntry
 from dosa_bot.language import Language, Words
-from dosa_bot.questions import Asker, Post, Question
+from dosa_bot.questions import Asker, Occasion, Post, Question
+from dosa_bot.slack.alert_posts import alerts_in
 from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
 from dosa_bot.slack.carding import card_job
 from dosa_bot.slack.cards import draw_card
 from dosa_bot.slack.directory import Channel, Directory
 from dosa_bot.slack.draft import Draft, paginate
-from dosa_bot.slack.markup import as_typed, whole_text
+from dosa_bot.slack.markup import as_typed, author_of, whole_text
 from dosa_bot.slack.messages import Messages, Place, label_of
 from dosa_bot.slack.replies import LiveDraft, reply_in_channel, reply_privately, show_waiting
 from dosa_bot.slack.requests import Request
@@ -67,7 +69,9 @@ class Answering:
         answerer: AnswererWithDesk,
         timezone: tzinfo,
         submit_card: Submit,
+        watch: Watch | None,
     ) -> None:
+        self._watch = watch
         self._api = api
         self._identity = identity
         self._answerer = answerer
@@ -113,6 +117,7 @@ class Answering:
             thread=context,
             is_command=request.response_url is not None,
             above=self._posts(thread or []),
+            occasion=await self._occasion(thread[0]) if thread else None,
         )
         gaps = [_ASKER_UNKNOWN] if None in (is_guest, is_shared) else []
         gaps += [_THREAD_UNREAD] if thread is None else []
@@ -210,12 +215,21 @@ class Answering:
             log.warning("Could not read a thread in %s: %r", request.channel, error)
             return None
 
+    async def _occasion(self, first: dict[str, Any]) -> Occasion | None:
+        if self._watch is None:
+            return None
+        match str(label_of(first, self._identity).get("answer")).split(":"):
+            case ["alert", server, episode_id, _]:  # What a webhook sent
+                return await self._watch.occasion_of(server, episode_id)
+            case _:
+                return await self._watch.occasion(alerts_in(first, self._identity))
+
     def _posts(self, thread: list[dict[str, Any]]) -> list[Post]:
         others = [message for message in thread if message.get("bot_id") != self._identity.bot]
         # The first post is usually the alert or the complaint that the thread is about.
         posts = [
             Post(
-                author=_author(message),
+                author=author_of(message),
                 at=datetime.fromtimestamp(float(message["ts"]), UTC),
                 text=clip(as_typed(whole_text(message), self._identity.user), _POST_CHARACTERS),
             )
@@ -231,11 +245,6 @@ def _is_private(request: Request, channel: Channel) -> bool:
 def _likely_language(request: Request) -> Language:
     """Only for what is said before the assistant has chosen one, or without it."""
     return "ko" if re.search("[가-힣]", request.text) else "en"
-
-
-def _author(message: dict[str, Any]) -> str:
-    bot_name = message.get("username") or message.get("bot_profile", {}).get("name")
-    return str(bot_name or message.get("user_profile", {}).get("real_name") or message.get("user", "?"))
 
 
 def _command_heading(request: Request) -> list[Node]:

@@ -80,7 +80,9 @@ class SlackApi:
         name = f"{method}:{arguments['channel']}" if method == "chat.postMessage" else method
         limit = Limit(name, 60 / per_minute * self.second, burst)
         given = {key: value for key, value in arguments.items() if value is not None}
-        body: dict[str, Any] = {"json" if method.startswith("chat.") else "params": given}
+        body: dict[str, Any] = {
+            "json" if method.startswith("chat.") and "chat.get" not in method else "params": given
+        }
         while True:
             if wait := await self._budget.take(limit, priority):
                 if priority is Priority.PROGRESS:

@@ -19,9 +19,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 from starlette.requests import Request
 from starlette.responses import Response
 
+from dosa_bot.alerts.alert import Alert
+from dosa_bot.alerts.watch import Watch
+from dosa_bot.assistant import Assistant
 from dosa_bot.assistant.approvals.desk import AnswererWithDesk
 from dosa_bot.errors import ConfigError
 from dosa_bot.settings import Settings
+from dosa_bot.slack.alerting import Alerting, open_alerting
 from dosa_bot.slack.answering import Answering
 from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
 from dosa_bot.slack.carding import CARD_JOB, Carding
@@ -49,6 +53,8 @@ class Bot:
     identity: Identity
     # For `/slack/events`. None in Socket Mode, where nothing is taken over HTTP.
     events_endpoint: Callable[[Request], Awaitable[Response]] | None
+    # For `/alerts/{source}`. It returns once the alerts are queued.
+    queue_alerts: Callable[[list[Alert]], Awaitable[None]] | None
 
 
 def check_slack_settings(settings: Settings) -> str:
@@ -88,8 +94,15 @@ async def open_bot(
         directory = Directory(api, identity)
         staffing = staffing or Staffing(at_once=settings.dosa_workers)
         submit_card: Submit = _no_cards
-        clicks = None
+        clicks = watch = alerting = None
         if desk := answerer.desk:
+            watch = Watch(desk.inventory, failover, second)
+            if isinstance(answerer, Assistant) and (
+                desk.inventory.slack.alert_channels or settings.dosa_webhook_secret
+            ):
+                alerting = await stack.enter_async_context(
+                    open_alerting(settings, watch, answerer, api, identity, directory, failover, staffing)
+                )
             # A queue of their own, so that a card never waits behind questions.
             carding = Carding(api, identity, desk)
             cards = open_workers(
@@ -97,20 +110,21 @@ async def open_bot(
             )
             submit_card = await stack.enter_async_context(cards)
             await stack.enter_async_context(carding.making_rounds(submit_card))
-            clicks = Clicks(api, directory, desk, submit_card)
+            clicks = Clicks(api, directory, desk, submit_card, alerting)
             stack.push_async_callback(clicks.drain)
-        handlers = {JOB_KIND: Answering(api, identity, directory, answerer, timezone, submit_card)}
+        handlers = {JOB_KIND: Answering(api, identity, directory, answerer, timezone, submit_card, watch)}
         submit = await stack.enter_async_context(open_workers(failover, "questions", handlers, staffing))
         if clicks:
             stack.callback(clicks.give_notice, staffing.drain_seconds)
-        app = _bolt_app(settings, client, identity, submit, clicks)
+        app = _bolt_app(settings, client, identity, submit, clicks, alerting)
+        queue_alerts = alerting.take_webhook if alerting else None
         if settings.slack_app_token is None:
-            yield Bot(identity, partial(_take_over_http, AsyncSlackRequestHandler(app)))
+            yield Bot(identity, partial(_take_over_http, AsyncSlackRequestHandler(app)), queue_alerts)
             return
         socket = AsyncSocketModeHandler(app, settings.slack_app_token.get_secret_value().strip())
         stack.push_async_callback(socket.client.close)
         await _connect(socket)
-        yield Bot(identity, None)
+        yield Bot(identity, None, queue_alerts)
 
 
 async def _no_cards(job: Job) -> bool:
@@ -154,7 +168,12 @@ async def _connect(socket: AsyncSocketModeHandler) -> None:
 
 
 def _bolt_app(
-    settings: Settings, client: AsyncWebClient, identity: Identity, submit: Submit, clicks: Clicks | None
+    settings: Settings,
+    client: AsyncWebClient,
+    identity: Identity,
+    submit: Submit,
+    clicks: Clicks | None,
+    alerting: Alerting | None,
 ) -> AsyncApp:
     secret = settings.slack_signing_secret
     app = AsyncApp(
@@ -173,6 +192,8 @@ def _bolt_app(
             request := from_event(body, identity.user)
         ):
             await submit(request.as_job())
+        elif alerting and body["event"]["type"] == "message":
+            await alerting.take_message(body["event"])
 
     @app.command(re.compile(".*"))  # A second Dosa in one workspace needs a command of another name.
     async def on_command(command: dict[str, Any], ack: AsyncAck) -> None:

@@ -4,11 +4,9 @@ A card is only ever drawn by a job in its request's own lane, from the record as
 cannot draw over each other, and a card whose replica died is drawn by another.
 """
 
-import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 
 from dosa_bot.assistant.approvals.desk import Desk
 from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
@@ -18,7 +16,7 @@ from dosa_bot.slack.messages import Messages, Place
 from dosa_bot.store.approvals import RedisAway, WriteRequest
 from dosa_bot.store.jobs import Job
 from dosa_bot.store.send_budget import Priority
-from dosa_bot.store.workers import Submit
+from dosa_bot.store.workers import Submit, making_rounds
 
 log = logging.getLogger(__name__)
 
@@ -48,25 +46,15 @@ class Carding:
     async def give_up(self, job: Job) -> None:
         """Its request stays on the list of those that are due."""
 
-    @asynccontextmanager
-    async def making_rounds(self, submit: Submit) -> AsyncIterator[None]:
+    def making_rounds(self, submit: Submit) -> AbstractAsyncContextManager[None]:
         """Meanwhile, queues the cards that have expired, or that someone has left unfinished."""
-        is_over = False
 
-        async def make_rounds() -> None:
-            while not is_over:  # The Redis client can swallow a cancellation.
-                with suppress(RedisAway):
-                    for request_id in await self._desk.take_due():
-                        await submit(card_job(request_id))
-                await asyncio.sleep(0 if is_over else _ROUND_SECONDS * self._api.second)
+        async def queue_due() -> None:
+            with suppress(RedisAway):
+                for request_id in await self._desk.take_due():
+                    await submit(card_job(request_id))
 
-        rounds = asyncio.create_task(make_rounds())
-        try:
-            yield
-        finally:
-            is_over = True
-            rounds.cancel()
-            await asyncio.wait([rounds])
+        return making_rounds(queue_due, _ROUND_SECONDS * self._api.second)
 
     async def _show(self, request: WriteRequest) -> None:
         origin, inventory = request.origin, self._desk.inventory

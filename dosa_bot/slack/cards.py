@@ -2,15 +2,33 @@
 
 from typing import assert_never
 
-from dosa_bot.events import Approval, Chart, Checked, Clarify, Error, Finding, Gap, Note, Offer, Sql, Table
+from dosa_bot.events import (
+    Approval,
+    Chart,
+    Checked,
+    Clarify,
+    Error,
+    Finding,
+    Gap,
+    Note,
+    Offer,
+    Sql,
+    Table,
+    Verdict,
+)
 from dosa_bot.language import Language, Words
 from dosa_bot.slack.approval_card import TAKE_UP
 from dosa_bot.slack.rich_text import Node, blocks, button, buttons, code, listing, paragraph, quote, span
 from dosa_bot.slack.tables import draw_table
 
-Card = Finding | Gap | Checked | Note | Sql | Table | Chart | Clarify | Approval | Offer | Error
+CHECK_AGAIN = "dosa_check_again"
+
+Card = Verdict | Finding | Gap | Checked | Note | Sql | Table | Chart | Clarify | Approval | Offer | Error
 
 _SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "🔵"}
+_VERDICT_MARKS = {"act_now": "🚨", "expected": "🗓️", "could_not_tell": "❔"}
+_RULED_OUT = Words(ko="배제한 원인: ", en="Ruled out: ")
+_NOT_VISIBLE = Words(ko="보지 못한 것: ", en="Not visible: ")
 _CULPRIT = Words(ko="원인: ", en="Culprit: ")
 _NEXT_STEP = Words(ko="다음 조치: ", en="Next step: ")
 _RISK = Words(ko="위험: ", en="Risk: ")
@@ -22,6 +40,8 @@ _CHART_COLUMNS = Words(ko="항목,최소,최대,마지막", en="Series,Lowest,Hi
 
 def draw_card(card: Card, language: Language) -> list[Node]:
     match card:
+        case Verdict():
+            return _verdict(card, language)
         case Finding():
             return _finding(card, language)
         case Gap():
@@ -48,11 +68,29 @@ def draw_card(card: Card, language: Language) -> list[Node]:
             # Its card is a message of its own, which goes on changing after the answer has ended.
             return blocks(paragraph(span(_ASKED.say(language), "bold"), span(card.title)))
         case Offer():
-            return buttons(button(card.label, TAKE_UP, value=card.id))
+            return draw_offers([card])
         case Error():
             return blocks(paragraph(span(f"⚠️ {_sentences(card.message, card.next_step)}")))
         case _:
             assert_never(card)
+
+
+def draw_offers(offers: list[Offer]) -> list[Node]:
+    """One row. Slack wants each of its buttons to have an action of its own."""
+    actions = {"write": TAKE_UP, "check_again": CHECK_AGAIN}
+    return buttons(
+        *(button(each.label, f"{actions[each.action]}:{at}", value=each.id) for at, each in enumerate(offers))
+    )
+
+
+def _verdict(verdict: Verdict, language: Language) -> list[Node]:
+    heading = f"{_VERDICT_MARKS[verdict.verdict]} {verdict.name.say(language)} · {verdict.server}"
+    lists = ((_RULED_OUT, verdict.ruled_out), (_NOT_VISIBLE, verdict.not_visible))
+    return blocks(
+        paragraph(span(heading, "bold"), span(f" · {verdict.summary}")),
+        *([quote(span(f"🔔 {verdict.alert}"))] if verdict.alert else []),
+        *_bullets([label.say(language) + "; ".join(items) for label, items in lists if items]),
+    )
 
 
 def _finding(finding: Finding, language: Language) -> list[Node]:

@@ -12,14 +12,16 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from dosa_bot.assistant.approvals.desk import Desk
-from dosa_bot.assistant.approvals.refusals import AlreadyDecided, TooLate
+from dosa_bot.assistant.approvals.refusals import AlreadyDecided, Forgotten, TooLate
 from dosa_bot.assistant.approvals.wording import standing
 from dosa_bot.errors import DosaError, Unexpected
 from dosa_bot.language import Language, Words
 from dosa_bot.questions import Asker
+from dosa_bot.slack.alerting import Alerting
 from dosa_bot.slack.api import SlackApi, SlackAway, SlackRefused
 from dosa_bot.slack.approval_card import APPROVE, REJECT, TAKE_UP
 from dosa_bot.slack.carding import card_job
+from dosa_bot.slack.cards import CHECK_AGAIN
 from dosa_bot.slack.directory import Directory
 from dosa_bot.slack.rich_text import blocks, notification, paragraph, span
 from dosa_bot.store.send_budget import Priority
@@ -47,14 +49,15 @@ class Click:
     @classmethod
     def from_payload(cls, body: dict[str, Any]) -> Self | None:
         [action, *_] = body["actions"]
-        if action["action_id"] not in (APPROVE, REJECT, TAKE_UP):
+        name = action["action_id"].partition(":")[0]
+        if name not in (APPROVE, REJECT, TAKE_UP, CHECK_AGAIN):
             return None
         message = body.get("message", {})
         # A message with replies is its own thread's parent, and still stands in the channel.
         thread_ts = None if message.get("thread_ts") == message.get("ts") else message.get("thread_ts")
         language: Language = "ko" if re.search("[가-힣]", action["text"]["text"]) else "en"
         return cls(
-            action["action_id"],
+            name,
             action["value"],
             body["user"]["id"],
             body["channel"]["id"],
@@ -64,7 +67,10 @@ class Click:
 
 
 class Clicks:
-    def __init__(self, api: SlackApi, directory: Directory, desk: Desk, submit: Submit) -> None:
+    def __init__(
+        self, api: SlackApi, directory: Directory, desk: Desk, submit: Submit, alerting: Alerting | None
+    ) -> None:
+        self._alerting = alerting
         self._api = api
         self._directory = directory
         self._desk = desk
@@ -124,6 +130,11 @@ class Clicks:
             is_approver=bool(is_approver),
             has_approver_near=may_approve_own or not click.channel.startswith("D"),
         )
+        if click.action == CHECK_AGAIN:
+            if self._alerting is None:
+                raise Forgotten
+            await self._alerting.check_again(click.value, clicker)
+            return
         if click.action == TAKE_UP:
             await self._submit(card_job((await desk.take_up(click.value, clicker, click.thread_ts)).id))
             return

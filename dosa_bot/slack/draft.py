@@ -1,10 +1,11 @@
 """An answer as far as it has come, laid out as pages that each fit in one message."""
 
 from datetime import datetime, tzinfo
+from itertools import groupby
 
-from dosa_bot.events import Done, Event, Finding, Progress, Route, Text
+from dosa_bot.events import Done, Event, Finding, Offer, Progress, Route, Text, Verdict
 from dosa_bot.language import Language, Words
-from dosa_bot.slack.cards import Card, draw_card
+from dosa_bot.slack.cards import Card, draw_card, draw_offers
 from dosa_bot.slack.prose import draw_prose
 from dosa_bot.slack.rich_text import MESSAGE_BYTES, Node, clip, small_print, text_of, weight
 from dosa_bot.units import duration
@@ -46,7 +47,7 @@ class Draft:
                     self.parts.append(event.text)
             case _:
                 self.parts.append(event)
-                self.finding_count += isinstance(event, Finding)
+                self.finding_count += isinstance(event, Finding | Verdict)
 
     def _retract(self, count: int) -> None:
         for index in reversed(range(len(self.parts))):
@@ -55,13 +56,18 @@ class Draft:
                 count -= len(prose)
 
     def draw(self, parts: slice = slice(None)) -> list[Node]:
-        return [
-            block
-            for part in self.parts[parts]
-            for block in (
-                draw_prose(part, self.language) if isinstance(part, str) else draw_card(part, self.language)
-            )
-        ]
+        drawn: list[Node] = []
+        for are_offers, run in groupby(self.parts[parts], key=lambda part: isinstance(part, Offer)):
+            if are_offers:
+                drawn += draw_offers([part for part in run if isinstance(part, Offer)])
+                continue
+            for part in run:
+                drawn += (
+                    draw_prose(part, self.language)
+                    if isinstance(part, str)
+                    else draw_card(part, self.language)
+                )
+        return drawn
 
     def status(self) -> Node:
         """The step under way; at the end, which servers and what time the answer is about."""

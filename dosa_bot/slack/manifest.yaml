@@ -41,6 +41,9 @@ settings:
     bot_events:
       - app_mention
       - message.im
+      # For `alert_channels`. Elsewhere, a message that does not mention Dosa is dropped.
+      - message.channels
+      - message.groups
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

@@ -40,6 +40,11 @@ def whole_text(message: dict[str, Any]) -> str:
     return "\n".join(dict.fromkeys(_strings(message)))
 
 
+def author_of(message: dict[str, Any]) -> str:
+    bot_name = message.get("username") or message.get("bot_profile", {}).get("name")
+    return str(bot_name or message.get("user_profile", {}).get("real_name") or message.get("user", "?"))
+
+
 def _strings(node: object) -> Iterator[str]:
     if isinstance(node, str) and node:
         yield node

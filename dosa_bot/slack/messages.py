@@ -13,7 +13,7 @@ from dosa_bot.store.send_budget import Priority
 
 log = logging.getLogger(__name__)
 
-_EVENT_TYPE = "dosa_answer"
+EVENT_TYPE = "dosa_answer"
 _LAYOUT_ERRORS = ("invalid_blocks", "msg_blocks_too_long", "only_one_table_allowed")
 NO_UNFURLS = {"unfurl_links": False, "unfurl_media": False, "mrkdwn": False}
 
@@ -35,7 +35,7 @@ class _Posted:
 def label_of(message: dict[str, Any], identity: Identity) -> dict[str, Any]:
     """What Dosa wrote in a message's metadata. Another app's metadata counts for nothing."""
     metadata = message.get("metadata") or {}
-    is_ours = message.get("bot_id") == identity.bot and metadata.get("event_type") == _EVENT_TYPE
+    is_ours = message.get("bot_id") == identity.bot and metadata.get("event_type") == EVENT_TYPE
     return dict(metadata["event_payload"]) if is_ours else {}
 
 
@@ -62,6 +62,10 @@ class Messages:
     @property
     def pages(self) -> list[Page]:
         return [posted.page for _, posted in sorted(self._posted.items())]
+
+    @property
+    def first_ts(self) -> str | None:
+        return self._posted[0].ts if 0 in self._posted else None
 
     @property
     def is_finished(self) -> bool:
@@ -97,7 +101,7 @@ class Messages:
         if posted and (posted.page, posted.is_last) == (page, is_last):
             return
         label = self._label | {"page": number, "is_last": is_last}
-        common = {"metadata": {"event_type": _EVENT_TYPE, "event_payload": label}, "parse": "none"}
+        common = {"metadata": {"event_type": EVENT_TYPE, "event_payload": label}, "parse": "none"}
 
         async def send(**content: Any) -> str:
             if posted and await self._change("chat.update", number, priority, **common, **content):

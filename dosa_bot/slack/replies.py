@@ -45,7 +45,11 @@ class LiveDraft:
         return False
 
 
-async def reply_in_channel(api: SlackApi, live: LiveDraft, messages: Messages, heading: list[Node]) -> None:
+async def reply_in_channel(
+    api: SlackApi, live: LiveDraft, messages: Messages, heading: list[Node], is_unasked: bool = False
+) -> None:
+    """What nobody asked for goes one rank lower."""
+    news, ending = (Priority.ANSWER, Priority.UNASKED) if is_unasked else (Priority.FINDING, Priority.ANSWER)
     draft = live.draft
     findings_shown = 0
 
@@ -58,13 +62,13 @@ async def reply_in_channel(api: SlackApi, live: LiveDraft, messages: Messages, h
     await live.until(lambda: draft.parts)
     await asyncio.sleep(_GATHER_SECONDS)
     while not draft.done:
-        priority = Priority.FINDING if has_new_finding() else Priority.PROGRESS
+        priority = news if has_new_finding() else Priority.PROGRESS
         findings = draft.finding_count
         with suppress(OverBudget, SlackAway):
             await messages.show(pages(), priority)
             findings_shown = findings
         await live.until(lambda: draft.finding_count > findings, _QUIET_SECONDS * api.second)  # noqa: B023
-    priority = Priority.FINDING if has_new_finding() else Priority.ANSWER
+    priority = news if has_new_finding() else ending
     await api.retrying(_FINAL_ATTEMPTS)(messages.show, pages(), priority, is_final=True)
 
 

@@ -58,6 +58,11 @@ class Monitor(BaseModel):
     subjects: list[str] = []
     will_recover: bool = True  # False where no recovery can be counted on
 
+    @property
+    def tells_of_its_end(self) -> bool:
+        """Alertmanager and its kin send recoveries only if they are set to."""
+        return self.will_recover and self.source in ("datadog", "cloudwatch", "pagerduty")
+
 
 class Look(BaseModel):
     """A measurement under way. It is posted if it is the first, was asked for, or finds something new."""

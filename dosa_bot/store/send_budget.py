@@ -12,6 +12,7 @@ class Priority(Enum):
 
     FINDING = 0.0
     ANSWER = 0.2
+    UNASKED = 0.5  # It waits like an answer, behind everything that a person asked for.
     PROGRESS = 0.6
 
 

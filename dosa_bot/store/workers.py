@@ -151,3 +151,25 @@ async def open_workers(
     finally:
         # What waits in this process's own queue would die with it.
         await asyncio.gather(*(each.stop(empty_queue=is_local) for each, is_local in workers.items()))
+
+
+@asynccontextmanager
+async def making_rounds(do: Callable[[], Awaitable[None]], seconds: float) -> AsyncIterator[None]:
+    """Meanwhile, does this again and again, with a pause in between."""
+    is_over = False
+
+    async def make_rounds() -> None:
+        while not is_over:  # The Redis client can swallow a cancellation.
+            try:
+                await do()
+            except Exception:
+                log.exception("A round failed.")
+            await asyncio.sleep(0 if is_over else seconds)
+
+    rounds = asyncio.create_task(make_rounds())
+    try:
+        yield
+    finally:
+        is_over = True
+        rounds.cancel()
+        await asyncio.wait([rounds])

@@ -11,7 +11,21 @@ from rich.panel import Panel
 from rich.table import Table as Grid
 from rich.text import Text as Line
 
-from dosa_bot.events import Chart, Checked, Clarify, Done, Error, Event, Finding, Gap, Note, Route, Sql, Table
+from dosa_bot.events import (
+    Chart,
+    Checked,
+    Clarify,
+    Done,
+    Error,
+    Event,
+    Finding,
+    Gap,
+    Note,
+    Route,
+    Sql,
+    Table,
+    Verdict,
+)
 from dosa_bot.language import Language, Words
 from dosa_bot.when import say_window
 
@@ -70,6 +84,8 @@ def picture(event: Event, language: Language, width: int) -> RenderableType | No
     match event:
         case Route() if event.window:
             return line(say_window(event.window, event.window.start.tzinfo or UTC).say(language), "bold")
+        case Verdict():
+            return line(f"{event.name.say(language)} · {event.server} · {event.summary}", "bold")
         case Note():
             return _note(event, language)
         case Finding():

@@ -123,6 +123,23 @@ class Slack(WebApi):
         await asyncio.gather(self.send_event(post, type="app_mention"), self.send_event(post))
         return post
 
+    async def bot_posts(self, fields, channel=CHANNEL, thread=None):
+        post = self.add_message(channel=channel, thread_ts=thread and thread["ts"], **fields)
+        await self.send_event(post)
+        return post
+
+    async def bot_edits(self, post, fields):
+        before, at = dict(post), f"{time.time():.6f}"
+        post |= fields | {"edited": {"ts": at}}
+        event = {
+            "type": "message",
+            "subtype": "message_changed",
+            "hidden": True,
+            "channel": post["channel"],
+            "ts": at,
+        }
+        await self.send_event(event | {"message": dict(post), "previous_message": before})
+
     async def dm(self, text, user=MEMBER, thread=None):
         post = self.post(_escape(text), user, self.direct_channel(user), thread)
         await self.send_event(post, channel_type="im")

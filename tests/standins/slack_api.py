@@ -107,7 +107,9 @@ class WebApi:
         is_json = request.content_type == "application/json" and request.can_read_body
         # Slack's read methods ignore a JSON body.
         body = (
-            (await request.json() if method.startswith("chat.") else {}) if is_json else await request.post()
+            (await request.json() if method.startswith("chat.") and method != "chat.getPermalink" else {})
+            if is_json
+            else await request.post()
         )
         arguments = {**request.query, **body}
         self.calls.append(Call(method, arguments, time.perf_counter()))
@@ -227,6 +229,15 @@ class WebApi:
         check_message(arguments)
         message |= {key: arguments[key] for key in ("text", "blocks", "metadata") if key in arguments}
         return {"channel": message["channel"], "ts": message["ts"]}
+
+    def _chat_getpermalink(self, arguments):
+        channel, ts = arguments["channel"], arguments["message_ts"]
+        if not any((each["channel"], each["ts"]) == (channel, ts) for each in self.messages):
+            raise Refusal("message_not_found")
+        return {
+            "channel": channel,
+            "permalink": f"https://shop.slack.com/archives/{channel}/p{ts.replace('.', '')}",
+        }
 
     def _chat_delete(self, arguments):
         self.messages.remove(self._own_message(arguments))

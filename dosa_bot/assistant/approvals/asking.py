@@ -43,6 +43,10 @@ class Writes:
         asker = self._origin.asker
         return self._is_command and asker.via == "slack" and self._desk.may_approve_own(asker)
 
+    @property
+    def can_be_approved(self) -> bool:
+        return self._desk.can_be_approved(self._origin.asker)
+
     async def ask(self, tool: str, arguments: Mapping[str, Any]) -> Approval:
         request = await self._desk.ask(self._id(tool, arguments), self._origin, tool, arguments)
         return as_event(request)
@@ -66,28 +70,32 @@ class Writes:
         command = re.search(
             rf"(cancel_backend|query)?[ (]{event.culprit}\)?;$", event.command or "", re.IGNORECASE
         )
-        if not (server and server.allow_kill and command and self._desk.can_be_approved(self._origin.asker)):
+        if not (server and server.allow_kill and command and self.can_be_approved):
             return None
         offer_id = derived_id(self._question_id, event.server, event.culprit)
         if offer_id in self._offers or len(self._offers) >= _MOST_OFFERS:
             return None
         only_cancel, language = bool(command[1]), self._origin.language
-        suggestion = Suggestion(
-            tool="end_session",
-            arguments={"server": event.server, "session": int(event.culprit), "only_cancel": only_cancel},
-            language=language,
-            thread=self._origin.thread,
-        )
-        self._offers[offer_id] = asyncio.create_task(self._keep(offer_id, suggestion))
+        arguments = {"server": event.server, "session": int(event.culprit), "only_cancel": only_cancel}
         label = (_CANCEL if only_cancel else _END).say(language, server=event.server, id=event.culprit)
+        return self.offer("end_session", arguments, label, _OFFERED_FOR, offer_id)
+
+    def offer(
+        self, tool: str, arguments: Mapping[str, Any], label: str, keep_for: timedelta, offer_id: str = ""
+    ) -> Offer:
+        offer_id, origin = offer_id or derived_id(self._question_id, "offer", tool), self._origin
+        suggestion = Suggestion(
+            tool=tool, arguments=dict(arguments), language=origin.language, thread=origin.thread
+        )
+        self._offers[offer_id] = asyncio.create_task(self._keep(offer_id, suggestion, keep_for))
         return Offer(id=offer_id, label=label)
 
     async def finish(self) -> None:
         await asyncio.gather(*self._offers.values())
 
-    async def _keep(self, offer_id: str, suggestion: Suggestion) -> None:
+    async def _keep(self, offer_id: str, suggestion: Suggestion, keep_for: timedelta) -> None:
         with suppress(RedisAway):  # Whoever presses the button is told.
-            await self._desk.store.suggest(offer_id, suggestion, _OFFERED_FOR)
+            await self._desk.store.suggest(offer_id, suggestion, keep_for)
 
     def _id(self, tool: str, arguments: Mapping[str, Any]) -> str:
         request_id = derived_id(self._question_id, tool, json.dumps(arguments, sort_keys=True))

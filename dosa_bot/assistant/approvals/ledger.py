@@ -80,5 +80,6 @@ class Ledger:
             answer=" ".join(filter(None, told)),
             servers=[server.name for server in known if server.writer not in touched],
             touched=touched,
+            is_unasked=True,
             downtime_id=downtime_id,
         )

@@ -1,12 +1,13 @@
 """The web console: a notepad for the team's notes, each server's timeline, and the audit log."""
 
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 
 from redis.asyncio import Redis
+from starlette.routing import BaseRoute
 
 from dosa_bot.inventory import Inventory
 from dosa_bot.servers.knowledge.library import open_library
@@ -34,8 +35,9 @@ async def open_console(
     redis: Redis,
     listener: socket.socket,
     slack_events: Endpoint | None = None,
+    webhooks: Sequence[BaseRoute] = (),
 ) -> AsyncIterator[Console]:
-    """Serve the console on `listener`, beside `/healthz` and Slack's events."""
+    """Serve the console on `listener`, beside `/healthz`, Slack's events and the alerts' webhooks."""
     host, port = listener.getsockname()[:2]
     address = ip_address(host)
     door = Door(settings, is_on_loopback=address.is_loopback)
@@ -43,7 +45,9 @@ async def open_console(
     url = (settings.dosa_console_url or f"http://{shown}:{port}").strip().rstrip("/")
     historian = Historian(inventory, HistoryStore(redis, inventory.history))
     async with open_library(inventory) as library:
-        app = create_web_app(slack_events, console_routes(door, library, AuditLog(redis), historian))
+        app = create_web_app(
+            slack_events, [*webhooks, *console_routes(door, library, AuditLog(redis), historian)]
+        )
         async with serve_http(app, listener):
             # A browser sends no fragment, so no log on the way holds the ticket.
             link = f"{url}/sign-in#ticket={door.ticket}" if door.ticket else url

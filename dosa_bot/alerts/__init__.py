@@ -1,0 +1,1 @@
+"""Reads alerts, finds their servers, and groups them into episodes."""
