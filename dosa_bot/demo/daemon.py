@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self
 from dosa_bot.demo.programs import Installation, ProgramFailed, is_root, run
 
 _START_SECONDS = 60
+_STOP_SECONDS = 20
 
 
 def free_port() -> int:
@@ -68,10 +69,12 @@ class Daemon(ABC):
             await asyncio.sleep(0.05)
 
     async def stop(self) -> None:
-        if self.process is not None:
-            with suppress(ProcessLookupError):
-                self.process.send_signal(self.stop_signal)
-            await self.process.wait()
+        if self.process is None:
+            return
+        for each in (self.stop_signal, signal.SIGKILL):
+            with suppress(ProcessLookupError, TimeoutError):
+                self.process.send_signal(each)
+                await asyncio.wait_for(self.process.wait(), _STOP_SECONDS)
 
     async def __aenter__(self) -> Self:
         try:

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import signal
 from contextlib import suppress
 
 import asyncmy
@@ -117,7 +116,6 @@ class PgBouncer(Daemon):
     """In transaction mode, in front of every database and account of one PostgreSQL."""
 
     refuses_root = True
-    stop_signal = signal.SIGQUIT
 
     def __init__(self, installation, postgres):
         super().__init__(installation)
