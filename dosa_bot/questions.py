@@ -13,7 +13,7 @@ class Asker(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    via: Literal["slack", "terminal"]
+    via: Literal["slack", "terminal", "web"]
     user: str
     channel: str | None = None  # A Slack channel's id; a direct message has one too
     is_guest: bool = False  # Also a member of another organisation

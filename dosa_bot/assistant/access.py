@@ -40,6 +40,7 @@ class Access:
     whole: Inventory
     is_terminal: bool
     channel: str | None
+    is_console: bool = False
 
     @cached_property
     def hidden(self) -> frozenset[str]:
@@ -68,6 +69,8 @@ class Access:
         return checked, servers
 
     def may_read_rows(self, server: Server) -> bool:
+        if self.is_console:  # Rows that are kept to some channels' members are not for all who sign in.
+            return server.read_rows and not server.channels
         return server.read_rows and (self.is_terminal or self.channel in server.channels)
 
     def must_withhold_rows(self, named: list[Server]) -> bool:
@@ -90,6 +93,8 @@ class Gate:
         whole = self._inventory
         if asker.via == "terminal":
             return Access(whole, whole, is_terminal=True, channel=None)
+        if asker.via == "web":
+            return Access(whole, whole, is_terminal=False, channel=None, is_console=True)
         if asker.is_guest and not whole.slack.allow_guests:
             raise GuestRefused
         if asker.is_shared_channel and not whole.slack.allow_shared_channels:

@@ -187,7 +187,7 @@ class Assistant:
             alert = _as_turn(question.occasion, now, language)
             turns += [alert] if _may_be_seen(alert, inventory) else []
         tools = Dispatcher(self._links, access, language)
-        writes = Writes(self.desk, question, language) if self.desk else None
+        writes = Writes(self.desk, question, language) if self.desk and question.asker.via != "web" else None
         return Inquiry(
             text, language, now, inventory, turns, question.above, tools, send, writes, self._logbook
         )

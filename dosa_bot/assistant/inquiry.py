@@ -7,8 +7,8 @@ from typing import Any
 
 from dosa_bot.assistant import reading, timing
 from dosa_bot.assistant.approvals.asking import Writes
+from dosa_bot.assistant.approvals.refusals import NotFromHere
 from dosa_bot.assistant.dispatch import Dispatcher, Emit
-from dosa_bot.assistant.links import NoSuchTool
 from dosa_bot.events import (
     Approval,
     Checked,
@@ -77,7 +77,7 @@ class Inquiry:
     async def ask_to_write(self, tool: str, arguments: Mapping[str, Any]) -> Approval:
         """Puts a card before an approver, and writes nothing."""
         if self.writes is None:
-            raise NoSuchTool(tool=tool)
+            raise NotFromHere
         approval = await self.writes.ask(tool, arguments)
         self.tools.touched.update(approval.servers)
         if approval not in self.said:

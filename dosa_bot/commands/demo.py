@@ -105,7 +105,9 @@ async def _open_doors(stack: AsyncExitStack, app: App, console: Console) -> None
     """The web console, and Slack if there are tokens for it."""
     settings = app.settings
     listener = stack.enter_context(listen("127.0.0.1", 0))
-    web = await stack.enter_async_context(open_console(settings, app.inventory, app.redis, listener))
+    web = await stack.enter_async_context(
+        open_console(settings, app.inventory, app.redis, listener, assistant=app.assistant)
+    )
     notices = [_CONSOLE.fill(url=web.sign_in_url)]
     if settings.slack_bot_token and settings.slack_app_token:
         await stack.enter_async_context(open_bot(settings, app.assistant, app.redis, app.inventory.timezone))

@@ -39,7 +39,7 @@ async def run(settings: Settings, host: str, port: int) -> int:
             webhooks = webhook_routes(settings.dosa_webhook_secret, bot.queue_alerts)
             way = "and to Slack at /slack/events" if events else "and to Slack in Socket Mode"
         console = await stack.enter_async_context(
-            open_console(settings, inventory, app.redis, listener, slack_events=events, webhooks=webhooks)
+            open_console(settings, inventory, app.redis, listener, events, webhooks, app.assistant)
         )
         if console.made_token:
             # For the person at the terminal, and so not through the log.

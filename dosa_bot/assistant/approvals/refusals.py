@@ -17,6 +17,11 @@ class NoKeyboard(CannotAsk):
     en = "{title}: nothing was written, since nobody is there to confirm. Run it in a terminal, with no pipe or --json."
 
 
+class NotFromHere(CannotAsk):
+    ko = "여기서는 변경을 승인할 수 없어 아무것도 실행하지 않았습니다. Slack이나 터미널에서 요청해 주세요."
+    en = "Nothing was written, since a change cannot be approved here. Ask in Slack or the terminal."
+
+
 class CardUnseen(CannotAsk):
     ko = "{title}: 여기서는 승인자가 카드를 볼 수 없어 실행하지 않았습니다. Dosa와 승인자가 있는 채널에서 요청해 주세요."
     en = "{title}: nothing was written, since no approver would see the card here. Ask in a channel with Dosa and one in it."

@@ -1,8 +1,8 @@
-"""The web console: a notepad for the team's notes, each server's timeline, and the audit log."""
+"""The web console: questions, a notepad for the team's notes, each server's timeline, and the audit log."""
 
 import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 
@@ -10,6 +10,7 @@ from redis.asyncio import Redis
 from starlette.routing import BaseRoute
 
 from dosa_bot.inventory import Inventory
+from dosa_bot.questions import Answerer
 from dosa_bot.servers.knowledge.library import open_library
 from dosa_bot.servers.perf.history.tool import Historian
 from dosa_bot.settings import Settings
@@ -17,6 +18,7 @@ from dosa_bot.store.audit import AuditLog
 from dosa_bot.store.history import HistoryStore
 from dosa_bot.web.app import Endpoint, create_web_app
 from dosa_bot.web.console.access import Door
+from dosa_bot.web.console.ask import open_ask_page
 from dosa_bot.web.console.routes import console_routes
 from dosa_bot.web.server import serve_http
 
@@ -36,6 +38,7 @@ async def open_console(
     listener: socket.socket,
     slack_events: Endpoint | None = None,
     webhooks: Sequence[BaseRoute] = (),
+    assistant: Answerer | None = None,
 ) -> AsyncIterator[Console]:
     """Serve the console on `listener`, beside `/healthz`, Slack's events and the alerts' webhooks."""
     host, port = listener.getsockname()[:2]
@@ -44,11 +47,12 @@ async def open_console(
     shown = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
     url = (settings.dosa_console_url or f"http://{shown}:{port}").strip().rstrip("/")
     historian = Historian(inventory, HistoryStore(redis, inventory.history))
-    async with open_library(inventory) as library:
+    async with open_library(inventory) as library, AsyncExitStack() as stack:
+        ask = assistant and await stack.enter_async_context(open_ask_page(settings, assistant, redis))
         app = create_web_app(
-            slack_events, [*webhooks, *console_routes(door, library, AuditLog(redis), historian)]
+            slack_events, [*webhooks, *console_routes(door, library, AuditLog(redis), historian, ask)]
         )
-        async with serve_http(app, listener):
+        async with serve_http(app, listener), aclosing(ask) if ask else nullcontext():
             # A browser sends no fragment, so no log on the way holds the ticket.
             link = f"{url}/sign-in#ticket={door.ticket}" if door.ticket else url
             yield Console(url, link, door.made_token)

@@ -4,7 +4,7 @@ import base64
 import re
 from dataclasses import dataclass, field
 
-from dosa_bot.events import Done, Event, Progress, Route, Table, Text
+from dosa_bot.events import Done, Error, Event, Progress, Route, Table, Text
 from dosa_bot.figures import to_csv
 from dosa_bot.language import Language
 from dosa_bot.web.console.ask_prose import prose_html
@@ -22,6 +22,13 @@ class Draft:
     steps: list[str] = field(default_factory=list)
     done: Done | None = None
     ending: Ending | None = None
+
+    @property
+    def wants_a_change(self) -> bool:
+        """And has not been refused one."""
+        events = [event for _, event in self.parts]
+        is_refused = any(isinstance(event, Error) for event in events)
+        return not is_refused and any(isinstance(event, Route) and event.intent == "act" for event in events)
 
     def take(self, excerpt: Excerpt) -> int:
         """Returns how many of the parts are as they were."""

@@ -42,4 +42,4 @@ _MARKDOWN.core.ruler.push("fit_the_page", _fit_the_page)
 
 
 def prose_html(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text))  # noqa: S704 (The parser escapes all text.)
+    return Markup(_MARKDOWN.render(text))  # The parser escapes all text.

@@ -18,6 +18,7 @@ from dosa_bot.servers.perf.history.tool import Historian
 from dosa_bot.store.audit import AuditLog
 from dosa_bot.web.console import changes, pages, signing_in
 from dosa_bot.web.console.access import Door
+from dosa_bot.web.console.ask import AskPage
 from dosa_bot.web.console.refusals import Refusal, SignedOut
 from dosa_bot.web.console.timeline import timeline
 from dosa_bot.web.console.visit import Visit
@@ -43,7 +44,9 @@ _STATUSES = {
 }
 
 
-def console_routes(door: Door, library: Library, audit: AuditLog, historian: Historian) -> list[BaseRoute]:
+def console_routes(
+    door: Door, library: Library, audit: AuditLog, historian: Historian, ask: AskPage | None = None
+) -> list[BaseRoute]:
     def route(method: str, path: str, handler: Handler, is_public: bool = False) -> Route:
         async def endpoint(request: Request) -> Response:
             response = await _answer(Visit(request, library), door, handler, is_public)
@@ -77,6 +80,7 @@ def console_routes(door: Door, library: Library, audit: AuditLog, historian: His
         route("POST", "/restore", changes.restore),
         route("POST", "/delete", changes.delete),
         route("POST", "/import", changes.import_file),
+        *(route(*each) for each in (ask.routes() if ask else [])),
     ]
 
 
