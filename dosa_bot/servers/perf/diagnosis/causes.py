@@ -103,8 +103,8 @@ def others(names: Sequence[str]) -> list[Words]:
     return [_OTHERS.fill(count=len(names), names=first_few(names))] if names else []
 
 
-def first_few(names: Sequence[str]) -> str:
-    return ", ".join(names[:4]) + (", …" if len(names) > 4 else "")
+def first_few(names: Sequence[str], shown: int = 4) -> str:
+    return ", ".join(names[:shown]) + (", …" if len(names) > shown else "")
 
 
 def capitalised(text: str) -> str:

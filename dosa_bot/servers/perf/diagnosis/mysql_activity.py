@@ -85,9 +85,12 @@ def with_xa_name(
     if "prepared" not in sample.rows:
         return sessions, waits
     names = sample.rows["prepared"].rows
-    if not names:  # InnoDB's own background work has no session either.
-        return {key: each for key, each in sessions.items() if each.role != "prepared"}, waits
-    if len(names) != 1 or len(prepared) != 1:
+    # InnoDB's own background work has no session either, but it is brief and blocks nobody.
+    blockers = {blocker for wait in waits.values() for blocker in wait.blockers}
+    prepared.sort(key=lambda each: (each.id not in blockers, -(each.transaction_seconds or 0)))
+    prepared, background = prepared[: len(names)], {each.id for each in prepared[len(names) :]}
+    sessions = {key: each for key, each in sessions.items() if key not in background}
+    if len(names) != 1 or not prepared:
         return sessions, waits
     format_id, global_length, _, text = (each or "" for each in names[0])
     data = bytes.fromhex(text[2:]) if re.fullmatch("0x([0-9A-Fa-f]{2})+", text) else text.encode()

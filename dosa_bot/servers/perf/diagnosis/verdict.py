@@ -128,7 +128,7 @@ def _seen(snapshot: Snapshot, causes: Sequence[Cause]) -> list[Words]:
         sentences.append(_SOME_TABLES.fill(count=examined[0], total=examined[1]))
     # The monitoring tier reads no column statistics by design, so this is a bound and not a gap.
     if unestimated := [each.label for each in snapshot.catalogue.spaces if each.needed_bytes is None]:
-        sentences.append(_UNESTIMATED.fill(tables=first_few(unestimated)))
+        sentences.append(_UNESTIMATED.fill(tables=first_few(unestimated, 2)))
     if keys and keys[0].total > len(keys):
         sentences.append(_SOME_KEYS.fill(count=len(keys), total=keys[0].total))
     if workload.counters.deadlocks and not any(cause.kind == "deadlock" for cause in causes):

@@ -9,7 +9,17 @@ from dosa_bot.servers.perf.tuning.catalogue import KnownTable
 from dosa_bot.servers.perf.tuning.indexing import Verdict
 from dosa_bot.units import duration
 
-_COUNTED = ("calls", "seconds", "rows", "rows_examined", "pages", "temp_bytes", "spills", "written")
+_COUNTED = (
+    "calls",
+    "seconds",
+    "rows",
+    "rows_examined",
+    "pages",
+    "temp_bytes",
+    "spills",
+    "written",
+    "page_images",
+)
 _FEW_CALLS = 20
 _RUNNING_NOW = Words(ko="지금도 실행되고 있습니다", en="it is running now")
 _LAST_RAN = Words(ko="마지막 실행은 {ago} 전입니다", en="it last ran {ago} ago")
@@ -66,6 +76,7 @@ class Usage:
     temp_bytes: float = 0  # PostgreSQL
     spills: float = 0  # MySQL
     written: float = 0  # WAL bytes on PostgreSQL, rows on MySQL
+    page_images: float = 0  # PostgreSQL: whole pages among what was written
     age_seconds: float = 0
     quiet_seconds: float | None = None  # MySQL: since its last call
 

@@ -92,9 +92,11 @@ async def test_a_prepared_transaction_is_blamed_by_name(database):
     await holder.close()
     await waiter.start_waiting(update)
     finding = await first_finding(database.url)
-    await database.execute(finding.command)
+    # Whatever was found: one that is left prepared would keep the database from being dropped.
+    rollback = "ROLLBACK PREPARED 'pay-7';" if database.engine == "postgresql" else "XA ROLLBACK 'pay-7';"
+    await database.execute(rollback)
     await waiter.running
-    assert (finding.kind, finding.culprit) == ("lock_chain", "pay-7")
+    assert (finding.kind, finding.culprit, finding.command) == ("lock_chain", "pay-7", rollback)
 
 
 async def test_an_account_that_cannot_see_never_says_that_all_is_well(database):

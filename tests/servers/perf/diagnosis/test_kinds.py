@@ -108,6 +108,7 @@ LOOK_ALIKES = {
     "scans long ago": snapshot(tables=[table()], scans=[scan(load(**SCANNING))]),
     "one small partition": snapshot(tables=[table(f"orders_{n}", 25_000) for n in range(40)], scans=[scan(load(now={"calls": 1, "pages": 250}, calls=100, pages=25_000), partitions=40)]),
     "writes that a large log absorbs": snapshot(**written(20, 64 * 1024)),
+    "whole pages logged after a checkpoint": snapshot(**written(12, 1024), statements=[load("UPDATE orders", {"calls": 900, "page_images": 1300})]),
     "checkpoints counted before a reset": snapshot(first=Counters(written_bytes=MB, forced_checkpoints=900), counters=Counters(1, 60, True, forced_checkpoints=900, checkpoints_age_seconds=YEAR, written_bytes=3 * MB, log_bytes=1024 * MB)),
     "an old deadlock": snapshot(counters=Counters(last_deadlock=Deadlock(86400, "shop.orders", [], 1))),
     "a tiny hot table": snapshot(tables=[table(rows=10, changed_rows=90_000)]),

@@ -1,13 +1,16 @@
 """Judgements that need no server."""
 
 from dosa_bot.servers.briefing import brief
+from dosa_bot.servers.perf.connections import Rows
 from dosa_bot.servers.perf.diagnosis.activity import Limit
 from dosa_bot.servers.perf.diagnosis.causes import rank
 from dosa_bot.servers.perf.diagnosis.diagnose import activity_causes
 from dosa_bot.servers.perf.diagnosis.innodb_queues import Blocking, Locker, queues_of, row_waits, to_ask_about
+from dosa_bot.servers.perf.diagnosis.mysql_activity import with_xa_name
+from dosa_bot.servers.perf.diagnosis.probes import Sample
 from dosa_bot.servers.perf.diagnosis.rules.schema import is_covered_by
 from dosa_bot.servers.perf.diagnosis.sessions import Session
-from dosa_bot.servers.perf.diagnosis.waits import Lock, queues_by_root, waits_in
+from dosa_bot.servers.perf.diagnosis.waits import Lock, Wait, queues_by_root, waits_in
 from dosa_bot.servers.perf.diagnosis.workload import Counters, Usage, Workload
 from dosa_bot.servers.perf.reports.live import LIVE_REPORTS
 from tests.servers.perf.diagnosis.snapshots import LIMITS, active, activity, idle, index, waits
@@ -97,6 +100,13 @@ def test_innodb_is_asked_about_a_few_waiters_of_each_row_and_the_rest_share_thei
     blockings = [Blocking(int(each), ahead) for each in asked for ahead in range(1, int(each))]
     assert len(asked) < 10
     assert [each.blockers for each in row_waits(lockers, queues, blockings)] == [("root",)] * 998
+
+
+def test_innodbs_background_work_does_not_hide_the_name_of_a_prepared_transaction():
+    unattached = {each: idle(each, role="prepared") for each in ("trx 8", "trx 9")}
+    sample = Sample({"prepared": Rows(rows=[["1", "5", "0", "pay-7"]])})
+    sessions, waiting = with_xa_name(sample, unattached, {"2": Wait("2", ("trx 9",), "row", 5)})
+    assert (list(sessions), waiting["2"].blockers) == (["pay-7"], ("pay-7",))
 
 
 def test_on_rds_mysql_a_session_is_ended_by_the_procedure():

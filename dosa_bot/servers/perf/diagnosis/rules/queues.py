@@ -76,8 +76,8 @@ _ITSELF_WAITS = Words(
     en="It is itself waiting for {lock}, whose holder Dosa cannot see.",
 )
 _CANCEL_DDL = Words(
-    ko="DDL을 취소하면({cancel}) 뒤의 대기가 바로 풀립니다. DDL을 끝내야 한다면 막고 있는 쪽을 종료하세요.",
-    en="Cancelling the DDL frees the queue at once ({cancel}). To let the DDL through, end the blocker.",
+    ko="DDL을 살리려면 막고 있는 쪽을 종료하세요. DDL을 취소해도 뒤의 대기는 바로 풀립니다: {cancel}",
+    en="To let the DDL through, end the blocker. Cancelling the DDL also frees the queue at once: {cancel}",
 )
 _UNSEEN_HOLDER = Words(
     ko="세션 {count:,}개가 {lock}을 최대 {wait}째 기다리는데, 락을 잡은 세션이 보이지 않습니다.",

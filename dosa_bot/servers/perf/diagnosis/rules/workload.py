@@ -11,7 +11,7 @@ from dosa_bot.servers.perf.diagnosis.workload import StatementLoad, Usage
 from dosa_bot.units import duration, size
 
 _TINY_CALL_SECONDS = 0.005
-_MOST_ROWS_IN_A_PAGE = 250
+_PAGE_BYTES, _MOST_ROWS_IN_A_PAGE = 8192, 250
 # An average over a day or more is a statement's usual rate, and a daily peak stays within a few times that.
 _USUAL_AFTER_SECONDS = 86400
 _SURGE_FACTOR = 5
@@ -223,7 +223,10 @@ def _write_burst(snapshot: Snapshot) -> Cause | None:
     )
     # A large log takes a high rate in its stride. Under pressure, a lower rate is already too much.
     floor = limits.write_bytes_per_second / (8 if is_pressed else 1)
-    if rate <= 0 or rate < floor or (now.log_bytes / rate > _LOG_LASTS_SECONDS and not is_pressed):
+    # After each checkpoint, ordinary small writes log whole pages for a while.
+    small = [each.sampled for each in workload.statements if each.sampled and has_tiny_calls(each.sampled)]
+    lasting = rate if is_pressed else rate - sum(each.page_images for each in small) * _PAGE_BYTES / seconds
+    if lasting < max(floor, 1) or (now.log_bytes / lasting > _LOG_LASTS_SECONDS and not is_pressed):
         return None
     text = _top_writer(snapshot)
     log = "WAL" if snapshot.engine == "postgresql" else "redo"
