@@ -67,7 +67,7 @@ async def run(settings: Settings) -> int:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dosa-demo-")))
         await asyncio.to_thread(copy_examples, folder / "knowledge")
         inventory = _inventory(server, folder)
-        app = await stack.enter_async_context(open_app(settings, inventory))
+        app = await stack.enter_async_context(open_app(settings, inventory, records=True))
 
         console.print(line(_STAGING.say(language), "dim"))
         await stack.enter_async_context(shop.lock_chain(server, inventory.perf.thresholds.lock_wait_seconds))

@@ -98,6 +98,25 @@ async def test_a_cancelled_request_ends_its_statement(database):
         await eventually(lambda: is_none(sleepers(database)), seconds=3)  # Well before its own limit
 
 
+async def test_a_statement_that_somebody_ended_is_not_run_again(database):
+    async with fleet_for(database.url) as fleet:
+        await fleet.database("db").fetch("SELECT 1")
+        request = asyncio.create_task(fleet.database("db").fetch(SLEEP[database.engine].format(3)))
+        await eventually(lambda: sleepers(database))
+        await asyncio.sleep(pool._STALE_WITHIN_SECONDS)
+        if database.engine == "postgresql":
+            await database.execute(
+                "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+            )
+        else:
+            session = await database.admin.value(
+                "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'"
+            )
+            await database.execute(f"KILL {session}")
+        with pytest.raises(failures.ConnectionLost):
+            await request
+
+
 @pytest.mark.engines("postgresql")
 async def test_no_setting_outlives_its_transaction(database):
     async with fleet_for(database.url) as fleet:

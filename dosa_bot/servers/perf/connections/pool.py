@@ -27,6 +27,7 @@ MAX_CONNECTIONS = 3
 IDLE_SECONDS = 60.0
 # The server's own time-out should come first, since it leaves the connection usable.
 _GRACE_SECONDS = 0.2
+_STALE_WITHIN_SECONDS = 0.5
 # A slow server may have no room for a new kept connection, so a late answer on it is waited out.
 _KEPT_PATIENCE_SECONDS = 30.0
 
@@ -103,6 +104,7 @@ class Pool:
         self._parked: dict[Connection, _Parked] = {}
         self._working: set[Connection] = set()
         self._opening = 0
+        self._is_closed = False
         self._given_back = asyncio.Event()
         self._chores: set[asyncio.Task[None]] = set()
 
@@ -116,9 +118,10 @@ class Pool:
     ) -> list[Outcome]:
         outcomes: list[Outcome] = []
         failure: failures.DatabaseFailure = failures.Busy()
-        losses = 0
+        clock = asyncio.get_running_loop().time
+        deadline, may_retry, was_parked = clock() + seconds, True, False
         try:
-            async with asyncio.timeout(seconds + _GRACE_SECONDS):
+            async with asyncio.timeout_at(deadline + _GRACE_SECONDS):
                 while True:
                     if is_watching:
                         failure = failures.TimedOut(seconds=seconds)
@@ -126,7 +129,8 @@ class Pool:
                         return outcomes
                     try:
                         async with self._lease(database, is_urgent) as (connection, was_parked):
-                            failure = failures.TimedOut(seconds=seconds)
+                            sent_at = clock()
+                            failure = failures.TimedOut(seconds=max(deadline - sent_at, _GRACE_SECONDS))
                             if statements:
                                 await connection.run(statements[len(outcomes) :], seconds, outcomes.append)
                     except failures.ConnectionsFull:
@@ -136,10 +140,12 @@ class Pool:
                             raise
                         continue
                     except failures.ConnectionLost:
-                        # One that died while parked, in a restart say, is no reason to fail.
-                        losses += 1
-                        if not was_parked or losses > MAX_CONNECTIONS:
+                        # One that died while parked, in a restart say, fails at once and is no reason to
+                        # give up. A statement that somebody ended must stay ended.
+                        if not (may_retry and was_parked and clock() - sent_at < _STALE_WITHIN_SECONDS):
                             raise
+                        may_retry = False
+                        self._close_parked()
                     if len(outcomes) == len(statements):
                         return outcomes
         except TimeoutError:
@@ -191,7 +197,7 @@ class Pool:
 
     def _park(self, connection: Connection, database: str | None) -> None:
         expiry = asyncio.get_running_loop().call_later(
-            IDLE_SECONDS, lambda: self._start(self._unpark(connection).close())
+            0 if self._is_closed else IDLE_SECONDS, lambda: self._start(self._unpark(connection).close())
         )
         self._parked[connection] = _Parked(database, expiry)
         self._working.remove(connection)
@@ -238,10 +244,14 @@ class Pool:
         self._chores.add(task)
         task.add_done_callback(self._chores.discard)
 
-    async def close(self) -> None:
-        await self.kept.close()
+    def _close_parked(self) -> None:
         for connection in list(self._parked):
             self._start(self._unpark(connection).close())
+
+    async def close(self) -> None:
+        self._is_closed = True
+        await self.kept.close()
+        self._close_parked()
         if self._chores:
             await asyncio.wait(self._chores)
 
