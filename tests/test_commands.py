@@ -14,6 +14,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from dosa_bot.demo.daemon import free_port
+from dosa_bot.demo.programs import run
+from tests.testbed.databases import eventually
 
 DOSA = str(Path(sys.executable).with_name("dosa"))
 READ_TOKEN, WRITE_TOKEN = "r" * 32, "w" * 32
@@ -62,6 +64,20 @@ async def test_the_demo_names_the_real_blocker_and_leaves_nothing_behind(tmp_pat
     with pytest.raises(ProcessLookupError):
         os.kill(int(blocker), 0)
     scratch.rmdir()  # Fails unless it is empty.
+
+
+async def test_a_program_that_is_being_waited_for_ends_with_its_caller(tmp_path):
+    running = asyncio.create_task(run("sh", "-c", "sleep 60 & echo $$ > pid; wait", cwd=tmp_path))
+
+    async def started():
+        return (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()
+
+    pid = int(await eventually(started))
+    running.cancel()
+    await asyncio.wait([running], timeout=20)  # Its output stays open until the child has gone too.
+    assert running.cancelled()
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
 
 
 async def test_the_perf_server_runs_alone_over_stdio_and_only_reads(folder):

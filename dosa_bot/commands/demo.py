@@ -10,6 +10,7 @@ from pathlib import Path
 from rich.console import Console
 
 from dosa_bot.app import App, open_app
+from dosa_bot.commands.signals import unwind_on
 from dosa_bot.demo import shop
 from dosa_bot.demo.postgres import POSTGRESQL, Postgres
 from dosa_bot.demo.programs import obtain
@@ -51,11 +52,7 @@ _TRY = Words(
 
 
 async def run(settings: Settings) -> int:
-    # Being told to stop must still stop the PostgreSQL.
-    task = asyncio.current_task()
-    assert task is not None
-    for each in (signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(each, task.cancel)
+    unwind_on(signal.SIGTERM, signal.SIGHUP)  # In the chat, Ctrl-C stops only an answer.
     # The team's real Redis and Datadog have nothing to do with a pretend server.
     settings = settings.model_copy(update=dict.fromkeys(("redis_url", "dd_api_key", "dd_app_key")))
     console, language = Console(), system_language()

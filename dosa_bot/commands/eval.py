@@ -1,6 +1,5 @@
 """`dosa eval`: how often the configured model is right, and what it costs."""
 
-import asyncio
 import json
 import signal
 import sys
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import aclosing, redirect_stdout
 
 from dosa_bot.assistant.model import Model
+from dosa_bot.commands.signals import unwind_on
 from dosa_bot.demo.evaluation.running import CASES, THRESHOLDS, Result, evaluate
 from dosa_bot.demo.evaluation.scoring import prose_of
 from dosa_bot.errors import DosaError
@@ -73,7 +73,7 @@ async def run(settings: Settings, only: str, yes: bool, as_json: bool) -> int:
         if not (yes or (sys.stdin.isatty() and await is_agreed(_GO_ON.say(language)))):
             raise NotAgreed
         print(_STARTING.say(language, seconds=THRESHOLDS.long_transaction_seconds))
-    _unwind_on_signals()
+    unwind_on(signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
     results = []
     async with aclosing(evaluate(settings, cases, THRESHOLDS)) as scored:
         async for result in scored:
@@ -81,14 +81,6 @@ async def run(settings: Settings, only: str, yes: bool, as_json: bool) -> int:
             print(_tell_case(result, model, as_json), flush=True)
     print(_tell_total(results, model, as_json))
     return 0
-
-
-def _unwind_on_signals() -> None:
-    """Once only: a second signal must not cut short the stopping of the PostgreSQL."""
-    task = asyncio.current_task()
-    assert task is not None
-    for each in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(each, lambda: task.cancelling() or task.cancel())
 
 
 def _spent(results: Sequence[Result]) -> dict[str, float]:

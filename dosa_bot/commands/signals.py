@@ -17,3 +17,11 @@ async def until_signalled() -> None:
     finally:
         for each in STOP_SIGNALS:
             loop.remove_signal_handler(each)
+
+
+def unwind_on(*signals: signal.Signals) -> None:
+    """Cancel the running task, and only once: a second signal must not cut its clean-up short."""
+    task = asyncio.current_task()
+    assert task is not None
+    for each in signals:
+        asyncio.get_running_loop().add_signal_handler(each, lambda: task.cancelling() or task.cancel())

@@ -4,8 +4,10 @@ import asyncio
 import os
 import re
 import shutil
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,9 +69,16 @@ async def run(*command: object, **options: object) -> str:
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
+        start_new_session=True,
         **options,  # type: ignore[arg-type]
     )
-    output = (await process.communicate())[0].decode(errors="replace")
+    try:
+        output = (await process.communicate())[0].decode(errors="replace")
+    except asyncio.CancelledError:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGTERM)  # initdb has children of its own.
+        await process.communicate()
+        raise
     if process.returncode:
         raise ProgramFailed(program=Path(str(command[0])).name, output=output.strip()[-1500:])
     return output

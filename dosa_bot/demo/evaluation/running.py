@@ -1,6 +1,5 @@
 """Puts each case to the real assistant, which knows of no server but the throw-away one."""
 
-import asyncio
 import tempfile
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AsyncExitStack, aclosing
@@ -57,12 +56,7 @@ async def evaluate(
     # Only the model's settings are kept, so a service that Dosa learns later is left out too.
     settings = Settings.model_construct(None, **{k: v for k, v in settings if k.startswith(_MODEL_SETTINGS)})
     async with AsyncExitStack() as stack:
-        server = Postgres(await obtain(POSTGRESQL), timezone=_ZONE)
-        starting = asyncio.create_task(stack.enter_async_context(server))
-        try:
-            await asyncio.shield(starting)
-        finally:
-            await asyncio.wait([starting])  # Cancelled in mid-start, initdb would outlive us.
+        server = await stack.enter_async_context(Postgres(await obtain(POSTGRESQL), timezone=_ZONE))
         await shop.load_shop(server)
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="dosa-eval-")))
         inventory = _inventory(server, folder, limits)
