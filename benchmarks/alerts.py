@@ -2,7 +2,7 @@
 
 Slack and the model are stand-ins on loopback, so their network time is not in the figures. Slack's rate limits
 apply in real time. Each timed alert opens an episode, on a server and in a channel that Dosa has not yet used,
-so it includes connecting to the database and looking the channel up.
+so it includes looking the channel up. The storm comes first, and leaves little of the send budget.
 """
 
 import asyncio

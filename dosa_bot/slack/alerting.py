@@ -31,6 +31,8 @@ from dosa_bot.store.workers import Staffing, Submit, making_rounds, open_workers
 log = logging.getLogger(__name__)
 
 _UNMATCHED_JOB = "alert_unmatched"
+# In a storm most of them only wait for the send budget, which must not keep a new alert from being measured.
+_EPISODES_AT_ONCE = 500
 _ROUND_SECONDS = 2
 _SHORTEST_SECRET = 16
 _UNMATCHED = Words(
@@ -134,9 +136,11 @@ async def open_alerting(
     failover: Failover,
     staffing: Staffing,
 ) -> AsyncIterator[Alerting]:
-    tending = Tending(settings, watch, assistant, api, identity, directory)
+    tending = Tending(
+        settings, watch, assistant, api, identity, directory, at_once=max(staffing.at_once // 2, 1)
+    )
     # What is cut short is owed still, so shutting down leaves its time to people's questions.
-    staffing = replace(staffing, at_once=max(staffing.at_once // 2, 1), drain_seconds=api.second)
+    staffing = replace(staffing, at_once=_EPISODES_AT_ONCE, drain_seconds=api.second)
     async with (
         open_workers(
             failover, "episodes", {TEND_JOB: tending, _UNMATCHED_JOB: _Unmatched(tending)}, staffing

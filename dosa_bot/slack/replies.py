@@ -48,7 +48,7 @@ class LiveDraft:
 async def reply_in_channel(
     api: SlackApi, live: LiveDraft, messages: Messages, heading: list[Node], is_unasked: bool = False
 ) -> None:
-    """What nobody asked for goes one rank lower."""
+    """What nobody asked for goes one rank lower, and shows no progress."""
     news, ending = (Priority.ANSWER, Priority.UNASKED) if is_unasked else (Priority.FINDING, Priority.ANSWER)
     draft = live.draft
     findings_shown = 0
@@ -67,7 +67,8 @@ async def reply_in_channel(
         with suppress(OverBudget, SlackAway):
             await messages.show(pages(), priority)
             findings_shown = findings
-        await live.until(lambda: draft.finding_count > findings, _QUIET_SECONDS * api.second)  # noqa: B023
+        pause = None if is_unasked and not has_new_finding() else _QUIET_SECONDS * api.second
+        await live.until(lambda: draft.finding_count > findings, pause)  # noqa: B023
     priority = news if has_new_finding() else ending
     await api.retrying(_FINAL_ATTEMPTS)(messages.show, pages(), priority, is_final=True)
 

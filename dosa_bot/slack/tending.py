@@ -16,7 +16,7 @@ from dosa_bot.alerts.looking import Looking, begin_look, look_id
 from dosa_bot.alerts.watch import Watch
 from dosa_bot.assistant import Assistant
 from dosa_bot.errors import DosaError
-from dosa_bot.events import VERDICT_NAMES, Event
+from dosa_bot.events import VERDICT_NAMES, Done, Event
 from dosa_bot.language import Words
 from dosa_bot.questions import Asker
 from dosa_bot.settings import Settings
@@ -66,7 +66,9 @@ class Tending:
         api: SlackApi,
         identity: Identity,
         directory: Directory,
+        at_once: int,
     ) -> None:
+        self._measuring = asyncio.Semaphore(at_once)
         self._settings = settings
         self._watch = watch
         self._assistant = assistant
@@ -134,9 +136,13 @@ class Tending:
         looking = Looking(self._watch, self._assistant, self._settings, episode)
         live = LiveDraft(Draft(self._watch.inventory.timezone, episode.language))
         events = looking.events(audience, must_tell=bool(messages.pages))
+        await self._measuring.acquire()
         reading = asyncio.create_task(_read(events, live))
         try:
-            await live.until(lambda: live.draft.parts)
+            try:
+                await live.until(lambda: live.draft.parts)
+            finally:
+                self._measuring.release()
             if live.draft.parts:
                 await reply_in_channel(self._api, live, messages, [], is_unasked=True)
             await reading
@@ -203,6 +209,9 @@ class Tending:
 
 
 async def _read(events: AsyncGenerator[Event, None], live: LiveDraft) -> None:
-    async with aclosing(events):
-        async for event in events:
-            live.add(event)
+    try:
+        async with aclosing(events):
+            async for event in events:
+                live.add(event)
+    finally:
+        live.add(live.draft.done or Done())  # Or whoever waits for its end would wait for ever.

@@ -80,6 +80,17 @@ async def test_200_alerts_about_5_servers_make_5_analyses_and_a_question_goes_ah
     assert len(slack.from_dosa) <= 5 + 5 * 3 + 1
 
 
+async def test_unfinished_analyses_do_not_hold_up_the_next_alert(start, slack, claude):
+    names = [f"shop-{number}-prd" for number in range(10)]  # It measures eight at once.
+    dosa = await start({name: {"url": URL} for name in names}, **claude.settings)
+    dosa.perf.events = {name: [finding(name)] for name in names}
+    claude.default = Turn("It is a lock chain.", gate=(thinking := asyncio.Event()))
+    for name in names:
+        await dosa.reply(await slack.bot_posts(datadog(tags=f"host:{name}")), "Act now")
+    assert len(slack.from_dosa) == len(names)
+    thinking.set()
+
+
 async def test_one_incident_through_datadog_and_pagerduty_is_one_episode_and_one_line_closes_it(start, slack):
     dosa = await start()
     dosa.perf.events["order-prd"] = LOCKED
