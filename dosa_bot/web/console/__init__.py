@@ -48,7 +48,9 @@ async def open_console(
     url = (settings.dosa_console_url or f"http://{shown}:{port}").strip().rstrip("/")
     historian = Historian(inventory, HistoryStore(redis, inventory.history))
     async with open_library(inventory) as library, AsyncExitStack() as stack:
-        ask = assistant and await stack.enter_async_context(open_ask_page(settings, assistant, redis))
+        ask = (
+            await stack.enter_async_context(open_ask_page(settings, assistant, redis)) if assistant else None
+        )
         app = create_web_app(
             slack_events, [*webhooks, *console_routes(door, library, AuditLog(redis), historian, ask)]
         )

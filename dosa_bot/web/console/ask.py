@@ -1,5 +1,6 @@
 """The Ask page: takes questions, and draws their answers as they come."""
 
+import asyncio
 import hashlib
 import json
 import re
@@ -25,6 +26,7 @@ from dosa_bot.web.console.visit import Visit
 
 _ID = re.compile("[0-9a-f]{16}")
 _WAIT_MS = 1000
+_REDRAW_SECONDS = 0.05  # Growing prose is drawn whole each time, so not for every word.
 
 
 class NoQuestion(Refusal):
@@ -130,6 +132,7 @@ class AskPage:
                     yield ":\n\n"  # Keeps a proxy from closing it, and finds out that the reader has left.
                 if draft.ending or self._runner.is_closing or await visit.request.is_disconnected():
                     return
+                await asyncio.sleep(_REDRAW_SECONDS)
                 excerpt = await transcript.read(excerpt.last, _WAIT_MS)
 
     async def _chart(self, visit: Visit) -> Response:

@@ -14,7 +14,7 @@ function parse(html) {
   return template.content;
 }
 
-// The page follows a growing answer until the reader scrolls up, or its question reaches the top.
+// The page follows a growing answer until the reader scrolls, or its question reaches the top.
 const scroller = () => (getComputedStyle(byId("main")).overflowY === "auto" ? byId("main") : document.scrollingElement);
 let isFollowing = true;
 let lastTop = 0;
@@ -27,11 +27,16 @@ function keepUp() {
 
 function onScroll() {
   const { scrollTop, scrollHeight, clientHeight } = scroller();
-  if (Math.abs(scrollTop - lastTop) > 4 && scrollTop + clientHeight < scrollHeight - 4) isFollowing = false;
-  if (scrollTop > lastTop + 4) isFollowing = false;
+  const hasShrunk = scrollTop < lastTop && scrollTop + clientHeight > scrollHeight - 4;
+  if (Math.abs(scrollTop - lastTop) > 4 && !hasShrunk) isFollowing = false;
 }
 addEventListener("scroll", onScroll, { capture: true, passive: true });
 new ResizeObserver(keepUp).observe(turns);
+
+// The steps stay in view, just above the box.
+new ResizeObserver(([{ target }]) => {
+  turns.style.setProperty("--asking-height", `${target.offsetHeight}px`);
+}).observe(byId("asking"));
 
 function showControls() {
   const isBusy = running().length > 0;
