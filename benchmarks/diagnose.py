@@ -38,6 +38,7 @@ async def new_shop(name, **settings):
         try:
             yield database, (await granted_account(database))[1]
         finally:
+            await instance.daemon.stop()  # Quicker than cancelling thousands of statements
             await asyncio.gather(*(session.close() for session in database.sessions))
 
 
