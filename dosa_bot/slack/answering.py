@@ -79,6 +79,9 @@ class Answering:
         self._directory = directory
         self._submit_card = submit_card
         self._rules = answerer.desk.inventory.slack if answerer.desk else SlackEntry()
+        entries = answerer.desk.inventory.entries.values() if answerer.desk else ()
+        # An answer in one of these may hold what `channels` keeps from everywhere else.
+        self._listed_channels = {channel for entry in entries for channel in entry.channels}
 
     async def run(self, job: Job, is_resumed: bool) -> None:
         request = Request.model_validate(job.payload)
@@ -96,6 +99,11 @@ class Answering:
         is_shared = request.is_marked_shared or (
             False if is_private and channel.is_hidden else channel.is_shared
         )
+        # An answer quotes its command, which must not be published where Dosa itself may not speak.
+        is_unwelcome = (is_guest is not False and not self._rules.allow_guests) or (
+            is_shared is not False and not self._rules.allow_shared_channels
+        )
+        is_private = is_private or (is_unwelcome and request.response_url is not None)
         # A thread under one of Dosa's own messages carries on from that answer.
         context = label_of(thread[0], self._identity).get("context") if thread else None
         context = context or request.conversation
@@ -189,7 +197,7 @@ class Answering:
         live.add(done)
 
     async def _reply(self, request: Request, live: LiveDraft, answer: Messages | None, context: str) -> None:
-        heading = _command_heading(request) if request.response_url else []
+        heading = _heading(request)
         try:
             if answer is not None:
                 await reply_in_channel(self._api, live, answer, heading)
@@ -200,8 +208,9 @@ class Answering:
             # Posting to a user's id opens their direct messages with Dosa.
             place = Place(request.user, None, request.sent_ts)
             direct = Messages(self._api, self._identity, place, request.id, context)
+            is_confined = request.channel in self._listed_channels
             try:
-                await reply_privately(self._api, live, request.response_url, direct, heading)
+                await reply_privately(self._api, live, request.response_url, direct, heading, is_confined)
             except SlackRefused as refusal:
                 log.warning("Slack refused an answer to %s (%s).", request.user, refusal)
 
@@ -247,7 +256,10 @@ def _likely_language(request: Request) -> Language:
     return "ko" if re.search("[가-힣]", request.text) else "en"
 
 
-def _command_heading(request: Request) -> list[Node]:
-    """Slack shows nobody the command itself, so the answer repeats it."""
+def _heading(request: Request) -> list[Node]:
+    """Slack shows nobody a command or the press of a button, so the answer repeats it."""
+    if not (request.response_url or request.is_choice):
+        return []
+    said = request.text if request.is_choice else f"/dosa {request.text}"
     asker = {"type": "user", "user_id": request.user}
-    return blocks(quote(asker, span(clip(f" /dosa {request.text}".rstrip(), 300))))
+    return blocks(quote(asker, span(clip(f" {said}".rstrip(), 300))))

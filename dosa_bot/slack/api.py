@@ -1,6 +1,7 @@
 """Calls to Slack's Web API, inside the shared send budget."""
 
 import asyncio
+import json
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -109,15 +110,28 @@ class SlackApi:
             return reply.data
 
     async def respond(self, response_url: str, **message: Any) -> None:
-        """Answer a slash command. The address gets no token, and is not followed anywhere else."""
+        """Answer a slash command."""
+        await self._send_to("response_url", response_url, json=message)
+
+    async def upload(self, name: str, content: bytes, **place: str) -> str:
+        """Returns the file's id. With no `channel_id` it is shared nowhere."""
+        ticket = await self.read("files.getUploadURLExternal", filename=name, length=len(content))
+        await self._send_to("upload_url", ticket["upload_url"], data=content)
+        files = json.dumps([{"id": ticket["file_id"]}])
+        # Slack takes this once only, so it is not repeated when its reply is lost.
+        await self.call("files.completeUploadExternal", Priority.ANSWER, files=files, **place)
+        return str(ticket["file_id"])
+
+    async def _send_to(self, kind: str, url: str, **body: Any) -> None:
+        """An address that Slack handed out. It gets no token, and is not followed anywhere else."""
         try:
-            async with self._session.post(response_url, json=message, allow_redirects=False) as reply:
+            async with self._session.post(url, allow_redirects=False, **body) as reply:
                 if reply.status == 429 or reply.status >= 500:
-                    raise SlackAway(f"response_url: {reply.status}")
+                    raise SlackAway(f"{kind}: {reply.status}")
                 if reply.status != 200:
-                    raise SlackRefused("response_url", (await reply.text())[:80])
+                    raise SlackRefused(kind, (await reply.text())[:80])
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise SlackAway(f"response_url: {type(error).__name__}") from None
+            raise SlackAway(f"{kind}: {type(error).__name__}") from None
 
     async def messages(self, channel: str, thread_ts: str | None, **bounds: str) -> list[dict[str, Any]]:
         """A thread's messages, or else the channel's own, between `oldest` and `latest`. Oldest first."""

@@ -1,5 +1,6 @@
 """The Bolt app, its connection to Slack and its workers."""
 
+import asyncio
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -19,6 +20,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from starlette.requests import Request
 from starlette.responses import Response
 
+from dosa_bot import figures
 from dosa_bot.alerts.alert import Alert
 from dosa_bot.alerts.watch import Watch
 from dosa_bot.assistant import Assistant
@@ -31,12 +33,13 @@ from dosa_bot.slack.api import Identity, SlackApi, SlackAway, SlackRefused
 from dosa_bot.slack.carding import CARD_JOB, Carding
 from dosa_bot.slack.clicks import Click, Clicks
 from dosa_bot.slack.directory import Directory
-from dosa_bot.slack.requests import JOB_KIND, from_command, from_event
+from dosa_bot.slack.requests import JOB_KIND, from_choice, from_command, from_event
 from dosa_bot.store.failover import open_failover
 from dosa_bot.store.jobs import Job
 from dosa_bot.store.send_budget import SendBudget
 from dosa_bot.store.workers import Staffing, Submit, open_workers
 
+log = logging.getLogger(__name__)
 _BOLT_LOG = logging.getLogger("slack_bolt")
 # Bolt reads SLACK_BOT_TOKEN for itself, and then warns that it has both that and our client.
 _BOLT_LOG.addFilter(lambda record: "`token` will be unused" not in record.getMessage())
@@ -117,6 +120,7 @@ async def open_bot(
         if clicks:
             stack.callback(clicks.give_notice, staffing.drain_seconds)
         app = _bolt_app(settings, client, identity, submit, clicks, alerting)
+        stack.callback(asyncio.create_task(_warm_up_charts()).cancel)
         queue_alerts = alerting.take_webhook if alerting else None
         if settings.slack_app_token is None:
             yield Bot(identity, partial(_take_over_http, AsyncSlackRequestHandler(app)), queue_alerts)
@@ -125,6 +129,13 @@ async def open_bot(
         stack.push_async_callback(socket.client.close)
         await _connect(socket)
         yield Bot(identity, None, queue_alerts)
+
+
+async def _warm_up_charts() -> None:
+    try:
+        await figures.warm_up()
+    except Exception:
+        log.exception("Charts cannot be drawn, so answers will have tables in their place.")
 
 
 async def _no_cards(job: Job) -> bool:
@@ -202,7 +213,9 @@ def _bolt_app(
 
     @app.action(re.compile("dosa_.*"))
     async def on_click(body: dict[str, Any], ack: AsyncAck) -> None:
-        if clicks and (click := Click.from_payload(body)):
+        if request := from_choice(body):
+            await submit(request.as_job())
+        elif clicks and (click := Click.from_payload(body)):
             clicks.take(click)
         await ack()
 

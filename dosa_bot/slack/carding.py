@@ -64,8 +64,7 @@ class Carding:
         messages = Messages(self._api, self._identity, place, f"approval:{request.id}", origin.thread or "")
         pages = paginate(draw_request(request, inventory.timezone, inventory.slack.second_person), None)
         try:
-            with suppress(SlackRefused):  # Where Dosa cannot look, a second card is better than a stale one.
-                messages.adopt(await messages.read_place())
+            await messages.find()
             await self._api.retrying(_ATTEMPTS)(
                 messages.show, pages, Priority.FINDING, is_final=not request.is_open
             )

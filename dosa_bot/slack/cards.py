@@ -18,13 +18,27 @@ from dosa_bot.events import (
 )
 from dosa_bot.language import Language, Words
 from dosa_bot.slack.approval_card import TAKE_UP
-from dosa_bot.slack.rich_text import Node, blocks, button, buttons, code, listing, paragraph, quote, span
+from dosa_bot.slack.charts import chart_figures
+from dosa_bot.slack.requests import CHOOSE
+from dosa_bot.slack.rich_text import (
+    LABEL_CHARACTERS,
+    Node,
+    blocks,
+    button,
+    buttons,
+    code,
+    listing,
+    paragraph,
+    quote,
+    span,
+)
 from dosa_bot.slack.tables import draw_table
 
 CHECK_AGAIN = "dosa_check_again"
 
 Card = Verdict | Finding | Gap | Checked | Note | Sql | Table | Chart | Clarify | Approval | Offer | Error
 
+_MOST_CHOICES = 6
 _SEVERITY_MARKS = {"critical": "🔴", "warning": "🟠", "info": "🔵"}
 _VERDICT_MARKS = {"act_now": "🚨", "expected": "🗓️", "could_not_tell": "❔"}
 _RULED_OUT = Words(ko="배제한 원인: ", en="Ruled out: ")
@@ -35,7 +49,6 @@ _RISK = Words(ko="위험: ", en="Risk: ")
 _NOT_CHECKED = Words(ko="확인하지 못함: ", en="Not checked: ")
 _OVERDUE = Words(ko=" (검토 기한 지남)", en=" (overdue for review)")
 _ASKED = Words(ko="승인 요청: ", en="Approval asked for: ")
-_CHART_COLUMNS = Words(ko="항목,최소,최대,마지막", en="Series,Lowest,Highest,Last")
 
 
 def draw_card(card: Card, language: Language) -> list[Node]:
@@ -61,7 +74,7 @@ def draw_card(card: Card, language: Language) -> list[Node]:
         case Table():
             return draw_table(card, language)
         case Chart():
-            return draw_table(_chart_figures(card, language), language)
+            return draw_table(chart_figures(card, language), language)
         case Clarify():
             return blocks(paragraph(span(f"❓ {card.question}")), *_bullets(card.options, "code"))
         case Approval():
@@ -81,6 +94,17 @@ def draw_offers(offers: list[Offer]) -> list[Node]:
     return buttons(
         *(button(each.label, f"{actions[each.action]}:{at}", value=each.id) for at, each in enumerate(offers))
     )
+
+
+def draw_choices(clarify: Clarify, language: Language) -> list[Node]:
+    """Buttons, if there are few options and each label can show the whole of what a press will say."""
+    fit = all(
+        each.strip() and each.isprintable() and len(each) <= LABEL_CHARACTERS for each in clarify.options
+    )
+    if not fit or len(clarify.options) > _MOST_CHOICES:
+        return draw_card(clarify, language)
+    choices = (button(each, f"{CHOOSE}:{at}", value=each) for at, each in enumerate(clarify.options))
+    return draw_card(Clarify(question=clarify.question), language) + buttons(*choices)
 
 
 def _verdict(verdict: Verdict, language: Language) -> list[Node]:
@@ -114,13 +138,3 @@ def _bullets(lines: list[str], *styles: str) -> list[Node]:
 
 def _sentences(first: str, second: str | None) -> str:
     return f"{first} {second}" if second else first
-
-
-def _chart_figures(chart: Chart, language: Language) -> Table:
-    rows: list[list[str | None]] = []
-    for series in chart.series:
-        values = [value for _, value in series.points]
-        figures = (min(values), max(values), values[-1]) if values else ()
-        rows.append([series.name, *(f"{figure:,.10g}" for figure in figures)])
-    columns = _CHART_COLUMNS.say(language).split(",")
-    return Table(title=f"{chart.title} ({chart.unit})", columns=columns, rows=rows)

@@ -1,11 +1,12 @@
 """An answer as far as it has come, laid out as pages that each fit in one message."""
 
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from itertools import groupby
 
-from dosa_bot.events import Done, Event, Finding, Offer, Progress, Route, Text, Verdict
+from dosa_bot.events import Clarify, Done, Event, Finding, Offer, Progress, Route, Text, Verdict
 from dosa_bot.language import Language, Words
-from dosa_bot.slack.cards import Card, draw_card, draw_offers
+from dosa_bot.slack.cards import Card, draw_card, draw_choices, draw_offers
 from dosa_bot.slack.prose import draw_prose
 from dosa_bot.slack.rich_text import MESSAGE_BYTES, Node, clip, small_print, text_of, weight
 from dosa_bot.units import duration
@@ -25,7 +26,7 @@ class Draft:
         self.parts: list[Card | str] = []  # A string is a stretch of prose
         self.finding_count = 0
         self.done: Done | None = None
-        self._timezone = timezone
+        self.timezone = timezone
         self._started = datetime.now(timezone)
         self._route: Route | None = None
         self._step: str | None = None
@@ -55,18 +56,24 @@ class Draft:
                 self.parts[index] = prose[:-count]
                 count -= len(prose)
 
-    def draw(self, parts: slice = slice(None)) -> list[Node]:
+    def draw(
+        self, parts: slice = slice(None), attached: Mapping[int, list[Node]] | None = None
+    ) -> list[Node]:
+        """`attached` is how the parts that have files look. Without it, the reply is for the asker alone, and
+        has no thread in which to answer a question back."""
         drawn: list[Node] = []
-        for are_offers, run in groupby(self.parts[parts], key=lambda part: isinstance(part, Offer)):
+        numbered = list(enumerate(self.parts))[parts]
+        for are_offers, run in groupby(numbered, key=lambda each: isinstance(each[1], Offer)):
             if are_offers:
-                drawn += draw_offers([part for part in run if isinstance(part, Offer)])
+                drawn += draw_offers([part for _, part in run if isinstance(part, Offer)])
                 continue
-            for part in run:
-                drawn += (
-                    draw_prose(part, self.language)
-                    if isinstance(part, str)
-                    else draw_card(part, self.language)
-                )
+            for at, part in run:
+                if isinstance(part, str):
+                    drawn += draw_prose(part, self.language)
+                elif isinstance(part, Clarify) and attached is not None:
+                    drawn += draw_choices(part, self.language)
+                else:
+                    drawn += (attached or {}).get(at) or draw_card(part, self.language)
         return drawn
 
     def status(self) -> Node:
@@ -86,7 +93,7 @@ class Draft:
         if self._route is None or self._route.window is None:
             return _AS_OF.say(self.language, time=f"{self._started:%Y-%m-%d %H:%M:%S %Z}")
         start, end = (
-            each.astimezone(self._timezone) for each in (self._route.window.start, self._route.window.end)
+            each.astimezone(self.timezone) for each in (self._route.window.start, self._route.window.end)
         )
         return f"{start:%Y-%m-%d %H:%M} – {end:%Y-%m-%d %H:%M %Z}"
 

@@ -23,6 +23,8 @@ oauth_config:
       - app_mentions:read
       - chat:write
       - commands
+      # For charts, and for long tables as CSV files.
+      - files:write
       # To read the thread above a mention, and to find an unfinished answer after a crash.
       - channels:history
       - groups:history

@@ -18,6 +18,10 @@ _LAYOUT_ERRORS = ("invalid_blocks", "msg_blocks_too_long", "only_one_table_allow
 NO_UNFURLS = {"unfurl_links": False, "unfurl_media": False, "mrkdwn": False}
 
 
+class PictureRefused(SlackRefused):
+    """Slack scans a new file for a moment, and until then calls any message that shows it invalid."""
+
+
 @dataclass(frozen=True)
 class Place:
     channel: str
@@ -46,6 +50,8 @@ async def send_page(send: Callable[..., Awaitable[Any]], page: Page) -> Any:
     except SlackRefused as refusal:
         if not refusal.code.startswith(_LAYOUT_ERRORS):
             raise
+        if any(block["type"] == "image" for block in page):
+            raise PictureRefused("image", refusal.code) from None
         log.warning("Slack refused a message's layout (%s); sending it as plain text.", refusal)
         return await send(text=notification(page), blocks=without_layout(page))
 
@@ -68,6 +74,12 @@ class Messages:
         return self._posted[0].ts if 0 in self._posted else None
 
     @property
+    def thread(self) -> tuple[str, str] | None:
+        """The channel and thread that this answer is in, or begins. None until some of it is posted."""
+        first_ts = self.first_ts
+        return (self._place.channel, self._place.thread_ts or first_ts) if first_ts else None
+
+    @property
     def is_finished(self) -> bool:
         return any(posted.is_last for posted in self._posted.values())
 
@@ -83,11 +95,15 @@ class Messages:
         oldest = f"{float(self._place.since_ts) - 60:.6f}"
         return await self._api.messages(self._place.channel, self._place.thread_ts, oldest=oldest)
 
+    async def find(self) -> None:
+        """Take over what has been posted already. Where Dosa cannot look, twice is better than never."""
+        with suppress(SlackRefused):
+            self.adopt(await self.read_place())
+
     async def show(self, pages: list[Page], priority: Priority, *, is_final: bool = False) -> None:
         """Make the messages match these pages. After any failure it can be called again."""
         if self._is_in_doubt:
-            with suppress(SlackRefused):  # Where Dosa cannot look, twice is better than never.
-                self.adopt(await self.read_place())
+            await self.find()
             self._is_in_doubt = False
         for number in [number for number in self._posted if number >= len(pages)]:
             await self._change("chat.delete", number, priority)

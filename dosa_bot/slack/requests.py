@@ -9,6 +9,7 @@ from dosa_bot.slack.markup import as_typed
 from dosa_bot.store.jobs import REMEMBERED_SECONDS, Job
 
 JOB_KIND = "slack_question"
+CHOOSE = "dosa_choose"
 _SPOKEN_SUBTYPES = (None, "thread_broadcast", "file_share")
 
 
@@ -23,6 +24,7 @@ class Request(BaseModel):
     thread_ts: str | None = None  # Where the answer goes; None is the channel itself
     is_marked_shared: bool = False
     response_url: str | None = None  # Only a slash command has one
+    is_choice: bool = False  # Its text is that of a button
 
     @property
     def is_direct(self) -> bool:
@@ -75,4 +77,21 @@ def from_command(command: dict[str, Any], bot_user: str) -> Request:
         channel=command["channel_id"],
         sent_ts=f"{time.time():.6f}",
         response_url=command["response_url"],
+    )
+
+
+def from_choice(body: dict[str, Any]) -> Request | None:
+    """A press of an option, as if that person had typed it in reply. Pressing it again gives the same id."""
+    [action, *_] = body["actions"]
+    if action["action_id"].partition(":")[0] != CHOOSE:
+        return None
+    channel, user, message = body["channel"]["id"], body["user"]["id"], body["message"]
+    return Request(
+        id=f"{channel}:{message['ts']}:{user}:{action['value']}",
+        text=action["value"],
+        user=user,
+        channel=channel,
+        sent_ts=action["action_ts"],
+        thread_ts=message.get("thread_ts") or (None if channel.startswith("D") else message["ts"]),
+        is_choice=True,
     )

@@ -15,6 +15,7 @@ Node = dict[str, Any]
 # Bytes of JSON is the harshest reading.
 MESSAGE_BYTES = 11_000
 _BLOCK_BYTES = MESSAGE_BYTES - 100
+LABEL_CHARACTERS = 75
 
 _JOINER = "\u2060"  # Invisible
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -78,7 +79,12 @@ def small_print(text: str) -> Node:
 
 
 def button(label: str, action: str, **fields: str) -> Node:
-    return {"type": "button", "text": _plain(clip(inert(label), 75)), "action_id": action, **fields}
+    return {
+        "type": "button",
+        "text": _plain(clip(inert(label), LABEL_CHARACTERS)),
+        "action_id": action,
+        **fields,
+    }
 
 
 def buttons(*elements: Node) -> list[Node]:
@@ -130,6 +136,8 @@ def _cut(text: str, room: int) -> Iterator[str]:
 def text_of(node: Node) -> str:
     if "text" in node:
         return node["text"] if isinstance(node["text"], str) else text_of(node["text"])
+    if "alt_text" in node:
+        return str(node["alt_text"])
     if "rows" in node:
         return "\n".join(" | ".join(map(text_of, row)) for row in node["rows"])
     between = "\n" if node["type"] in ("rich_text", "rich_text_list") else ""

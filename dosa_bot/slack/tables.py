@@ -17,10 +17,13 @@ _NO_ROWS = Words(ko="결과가 없습니다.", en="No rows.")
 _ROWS_CUT = Words(ko="{total}행 중 {shown}행만 표시합니다.", en="Showing {shown} of {total} rows.")
 _COLUMNS_CUT = Words(ko="{total}열 중 {shown}열만 표시합니다.", en="Showing {shown} of {total} columns.")
 _CELLS_CUT = Words(ko="긴 값은 …로 줄였습니다.", en="Long values are cut at the ….")
+_IN_FILE = Words(
+    ko="생략한 내용은 스레드의 {name} 파일에 있습니다.", en="What is cut here is in {name}, in the thread."
+)
 
 
-def draw_table(table: Table, language: Language) -> list[Node]:
-    """The caption, then the table: Slack may move a table to the end of its message."""
+def _fit(table: Table) -> tuple[list[list[str]], bool]:
+    """The header and the rows that Slack has room for, and whether any of their cells is cut."""
     width = min(len(table.columns), _MAX_COLUMNS)
     whole = [_cells(table.columns, width), *(_cells(row, width) for row in table.rows[:_MAX_ROWS])]
     share = _MAX_CHARACTERS // max(len(whole) * width, 1)
@@ -31,7 +34,19 @@ def draw_table(table: Table, language: Language) -> list[Node]:
         if (room := room - sum(map(len, row))) < 0:
             break
         rows.append(row)
+    return rows, rows != whole[: len(rows)]
 
+
+def is_cut(table: Table) -> bool:
+    rows, has_cut_cells = _fit(table)
+    is_partial = has_cut_cells or len(rows) - 1 < len(table.rows) or len(table.columns) > _MAX_COLUMNS
+    return bool(table.rows and table.columns) and is_partial
+
+
+def draw_table(table: Table, language: Language, csv_name: str | None = None) -> list[Node]:
+    """The caption, then the table: Slack may move a table to the end of its message."""
+    rows, has_cut_cells = _fit(table)
+    width = len(rows[0])
     notices = [clip(table.notice, 200)] if table.notice else []
     if not table.rows:
         notices.append(_NO_ROWS.say(language))
@@ -39,8 +54,10 @@ def draw_table(table: Table, language: Language) -> list[Node]:
         notices.append(_ROWS_CUT.say(language, shown=len(rows) - 1, total=len(table.rows)))
     if width < len(table.columns):
         notices.append(_COLUMNS_CUT.say(language, shown=width, total=len(table.columns)))
-    if rows != whole[: len(rows)]:
+    if has_cut_cells:
         notices.append(_CELLS_CUT.say(language))
+    if csv_name:
+        notices.append(_IN_FILE.say(language, name=csv_name))
     caption = [paragraph(span(clip(table.title, 200), "bold"))] if table.title else []
     caption += [paragraph(span(" ".join(notices), "italic"))] if notices else []
     return blocks(*caption) + ([_table_block(rows)] if table.rows and width else [])

@@ -132,7 +132,7 @@ class Tending:
         audience = await self._admitted(episode)
         messages = self._messages(episode, look_id(episode))
         if was_under_way:
-            messages.adopt(await messages.read_place())
+            await messages.find()
         looking = Looking(self._watch, self._assistant, self._settings, episode)
         live = LiveDraft(Draft(self._watch.inventory.timezone, episode.language))
         events = looking.events(audience, must_tell=bool(messages.pages))
@@ -160,7 +160,7 @@ class Tending:
         """One message however often it flaps, which is then edited."""
         await self._admitted(episode)
         messages = self._messages(episode, f"alert:{episode.server}:{episode.id}:state")
-        messages.adopt(await messages.read_place())
+        await messages.find()
         title = [] if episode.thread.ts else [quote(span(f"🔔 {episode.title}"))]
         page = blocks(paragraph(span(self._state(episode).say(episode.language))), *title)
         await self._api.retrying(_ATTEMPTS)(messages.show, [page], Priority.UNASKED, is_final=True)

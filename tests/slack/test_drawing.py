@@ -17,7 +17,7 @@ def draw(*events, language="en"):
     draft = Draft(SEOUL, language)
     for event in events:
         draft.add(Text(text=event) if isinstance(event, str) else event)
-    pages = paginate(draft.draw(), draft.status() if draft.done else None)
+    pages = paginate(draft.draw(attached={}), draft.status() if draft.done else None)
     messages = [{"text": notification(page), "blocks": page} for page in pages]
     for message in messages:
         check_message(message)
@@ -37,6 +37,7 @@ def everywhere(text):
         Sql(server=text, sql=text),
         Table(title=text, columns=[text], rows=[[text]], notice=text),
         Clarify(question=text, options=[text]),
+        Chart(title=text, unit=text, categories=[text], series=[Series(name=text, values=[1])], notice=text),
         Error(message=text, next_step=text),
         ROUTE.model_copy(update={"servers": [text]}),
         Done(),
@@ -209,6 +210,32 @@ def test_a_chart_gives_its_figures_and_no_data_is_not_zero():
     ]
     [[_, writer, reader]] = draw(Chart(title="Load", unit="ms", series=series)).tables
     assert (writer, reader) == (["writer", "5", "1,200.5", "7"], ["reader", " ", " ", " "])
+
+
+def test_a_chart_of_categories_gives_each_value_and_keeps_its_warnings():
+    chart = Chart(
+        title="월별 금액",
+        unit="",
+        categories=["1월", "2월", "3월", "4월"],
+        series=[Series(name="total", values=[123_456_789_012, None, 0.25])],
+        notice="Partial.",
+        is_unfinished=True,
+    )
+    answer = draw(chart)
+    assert [row[1] for row in answer.tables[0]] == ["total", "123,456,789,012", " ", "0.25", " "]
+    assert answer.text.startswith("월별 금액\nPartial. The last period is not over yet.\n")
+
+    many = {"categories": list(map(str, range(40))), "series": [Series(name="n", values=list(range(40)))]}
+    assert draw(chart.model_copy(update=many)).tables[0][1:] == [["n", "0", "39", "39"]]
+
+
+@pytest.mark.parametrize(
+    ("options", "count"), [(["a", "b"], 2), (list("abcdefg"), 0), (["a", "b" * 76], 0), ([], 0)]
+)
+def test_only_a_few_short_options_are_buttons(options, count):
+    answer = draw(Clarify(question="Which?", options=options))
+    assert len(list(nodes(answer.blocks, "button"))) == count
+    assert all(option in answer.text for option in options)
 
 
 def test_a_sweep_of_a_whole_fleet_names_every_server():

@@ -3,6 +3,9 @@
     async with Slack() as slack:              # give Dosa `slack.settings(transport)`
         post = await slack.mention("who is blocking?")
         answer = await slack.answer(post)     # .text, .messages, .code, .bold, .tables
+        slack.pictures(answer)                # the files that it shows: .name, .content
+        slack.files_under(post)               # the files shared in its thread: .name, .content, .rows
+        await slack.answer(await slack.click(answer, "order-prd"))    # an option of a question back
         await slack.mention("and now?", thread=post)
         await slack.click(await slack.card("Waiting for approval"), "Approve")
 
@@ -37,6 +40,12 @@ class Command:
     user: str
     trigger_id: str
     responses: list = field(default_factory=list)  # Sent to its response_url
+
+
+@dataclass
+class Press:
+    channel: str
+    name: str
 
 
 @dataclass
@@ -82,14 +91,16 @@ class Slack(WebApi):
         self.sockets = []
         self.request_urls = []
         self.commands = {}
+        self.response_status = 200
         self._tickets = set()
         self._acks = {}
         self._turns = itertools.count()
 
     async def __aenter__(self):
-        app = web.Application()
+        app = web.Application(client_max_size=2**30)
         app.router.add_route("*", "/api/{method}", self.handle_call)
         app.router.add_get("/link/{ticket}", self._handle_socket)
+        app.router.add_post("/upload/{file_id}", self.handle_upload)
         app.router.add_post("/commands/{trigger_id}", self._handle_response)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
@@ -177,6 +188,7 @@ class Slack(WebApi):
             "actions": [action | {"block_id": "x1", "action_ts": f"{time.time():.6f}"}],
         }
         assert await self.deliver("interactive", payload), "the app did not respond to a click"
+        return Press(channel, f"{message['ts']}:{user}:{button.get('value')}")
 
     # What they see
 
@@ -200,11 +212,22 @@ class Slack(WebApi):
         )
 
     def shown(self, asked):
-        """The answer to a post or a command as it stands now."""
-        is_command = isinstance(asked, Command)
-        name = f"{asked.channel}:{asked.trigger_id}" if is_command else f"{asked['channel']}:{asked['ts']}"
+        """The answer to a post, a command or the press of an option, as it stands now."""
+        if is_command := isinstance(asked, Command):
+            name = f"{asked.channel}:{asked.trigger_id}"
+        elif isinstance(asked, Press):
+            name = f"{asked.channel}:{asked.name}"
+        else:
+            name = f"{asked['channel']}:{asked['ts']}"
         posted = [message for message in self.messages if _label(message).get("answer") == name]
         return Answer((asked.responses if is_command else []) + posted)
+
+    def pictures(self, answer):
+        return [self.uploads[each["slack_file"]["id"]] for each in nodes(answer.blocks, "image")]
+
+    def files_under(self, post):
+        thread = (post["channel"], post.get("thread_ts", post["ts"]))
+        return [file for file in self.files if (file.channel, file.thread_ts) == thread]
 
     async def shows(self, asked, text):
         """Wait until the answer, finished or not, holds this text."""
@@ -233,7 +256,8 @@ class Slack(WebApi):
     def everything_received(self):
         """Every draft too, for finding leaks."""
         responses = [command.responses for command in self.commands.values()]
-        return json.dumps([[call.arguments for call in self.calls], responses], ensure_ascii=False)
+        texts = [file.content.decode() for file in self.files if file.name.endswith(".csv")]
+        return json.dumps([[call.arguments for call in self.calls], responses, texts], ensure_ascii=False)
 
     # Deliveries
 
@@ -312,12 +336,16 @@ class Slack(WebApi):
 
     async def _handle_response(self, request):
         command, message = self.commands[request.match_info["trigger_id"]], await request.json()
+        if self.response_status != 200:
+            return web.Response(status=self.response_status)
         try:
             if "Authorization" in request.headers:
                 raise Refusal("a token was sent to a response_url")
             if len(command.responses) >= 5:
                 raise Refusal("used_url")
             check_message(message)
+            if any(nodes(message.get("blocks"), "image")):
+                raise Refusal("invalid_blocks", "a response_url cannot show a slack_file")
         except Refusal as refusal:
             self.refusals.append(f"response_url: {refusal}")
             return web.Response(status=404, text=refusal.code)

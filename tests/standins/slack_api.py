@@ -11,6 +11,7 @@ import yaml
 from aiohttp import web
 
 from tests.standins.slack_blocks import Refusal, check_message
+from tests.standins.slack_files import Files, Unprocessed
 
 TEAM, BOT_USER, BOT = "T0SHOP", "U0DOSA", "B0DOSA"
 MEMBER, COLLEAGUE, GUEST, OUTSIDER = "U0MINJI", "U0JUN", "U0GUEST", "U0OUTSIDER"
@@ -21,6 +22,7 @@ MANIFEST = yaml.safe_load(files("dosa_bot.slack").joinpath("manifest.yaml").read
 _PER_MINUTE = {"chat.update": 50, "chat.delete": 50, "users.info": 100, "conversations.info": 50}
 _PER_MINUTE |= {"conversations.replies": 50, "conversations.history": 50}
 _PER_MINUTE |= {"chat.postEphemeral": 100, "usergroups.users.list": 20}
+_PER_MINUTE |= {"files.getUploadURLExternal": 100, "files.completeUploadExternal": 100}
 _POST_BURST = 4  # One post a second in a channel, with "short bursts"
 
 
@@ -39,11 +41,12 @@ class _Fault:
     retry_after: int
 
 
-class WebApi:
+class WebApi(Files):
     bot_token = "xoxb-stand-in"
     app_token = "xapp-stand-in"
 
     def __init__(self, second):
+        super().__init__()
         self.second = second  # How long a second of Slack's rate limits and retries lasts
         self.scopes = set(MANIFEST["oauth_config"]["scopes"]["bot"])
         self.users = {
@@ -98,6 +101,9 @@ class WebApi:
         self.messages.append(message | {key: value for key, value in fields.items() if value is not None})
         return self.messages[-1]
 
+    def add_own_message(self, **fields):
+        return self.add_message(user=BOT_USER, bot_id=BOT, **fields)
+
     def direct_channel(self, user):
         self.channels.setdefault(f"D{user[1:]}", {"is_im": True, "user": user})
         return f"D{user[1:]}"
@@ -120,7 +126,8 @@ class WebApi:
             return self._reply(method, arguments, request.headers.get("Authorization"))
         except Refusal as refusal:
             # Not finding something is an answer to a fair question.
-            if not (method.endswith(".info") and refusal.code.endswith("_not_found")):
+            is_not_found = method.endswith(".info") and refusal.code.endswith("_not_found")
+            if not (is_not_found or isinstance(refusal, Unprocessed)):
                 self.refusals.append(f"{method}: {refusal}")
             return web.json_response({"ok": False, "error": refusal.code})
         finally:
@@ -208,6 +215,7 @@ class WebApi:
         if arguments.get("user") not in self.users:
             raise Refusal("user_not_in_channel")
         check_message(arguments)
+        self.check_pictures(arguments)
         self.ephemerals.append(arguments)
         return {"message_ts": f"{time.time():.6f}"}
 
@@ -220,13 +228,15 @@ class WebApi:
         channel = self.direct_channel(channel) if channel in self.users else channel
         self._channel(channel, "chat:write")
         check_message(arguments)
+        self.check_pictures(arguments)
         kept = {key: arguments.get(key) for key in ("text", "blocks", "thread_ts", "metadata")}
-        message = self.add_message(channel=channel, user=BOT_USER, bot_id=BOT, **kept)
+        message = self.add_own_message(channel=channel, **kept)
         return {"channel": channel, "ts": message["ts"]}
 
     def _chat_update(self, arguments):
         message = self._own_message(arguments)
         check_message(arguments)
+        self.check_pictures(arguments)
         message |= {key: arguments[key] for key in ("text", "blocks", "metadata") if key in arguments}
         return {"channel": message["channel"], "ts": message["ts"]}
 

@@ -95,6 +95,12 @@ def _block(block):
             _text_object(block["text"])
         case "table":
             _table(block)
+        case "image":
+            # An `image_url` would make Slack fetch an address.
+            _shape(block, "slack_file alt_text", "block_id")
+            _need(set(block["slack_file"]) == {"id"}, "slack_file")
+            _need(re.fullmatch(r"F[A-Z0-9]{8,}", block["slack_file"]["id"]), "slack_file id")
+            _need(0 < len(block["alt_text"]) <= 2000, "length of alt_text")
         case "actions":
             _shape(block, "elements", "block_id")
             actions = [each.get("action_id") for each in block["elements"]]
@@ -149,6 +155,8 @@ def seen(node):
             return f"@{node['user_id']}"
         case "section":
             return node["text"]["text"]
+        case "image":
+            return f"[image: {node['alt_text']}]"
         case "button":
             return f"[{node['text']['text']}]"
         case "rich_text" | "rich_text_list":
