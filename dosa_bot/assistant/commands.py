@@ -4,13 +4,13 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from dosa_bot.assistant import naming, reading, write_commands
+from dosa_bot.assistant import asking_back, groups, naming, pasted, reading, write_commands
 from dosa_bot.assistant.dispatch import ReportListing
 from dosa_bot.assistant.gathering import gather
 from dosa_bot.assistant.handoff import hand_off
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.naming import Mention
-from dosa_bot.assistant.routing import ServerUnclear, implied_servers
+from dosa_bot.assistant.routing import implied_servers
 from dosa_bot.assistant.sweep import sweep
 from dosa_bot.assistant.weighing import tell
 from dosa_bot.events import Intent, Route, Table, Text
@@ -32,7 +32,6 @@ _SMALL_TALK = re.compile(
     r"now|again|please|pls|today|here|there|high|who|what|why|왜|지금|좀|.*(?:줘|요|봐|래)"
 )
 _NEXT_SERVER = re.compile(r"[\s,]*(?:(?:and|&)\s+)?([^\s,]+)")
-_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _NAMED_SERVERS = 30
 
 _INTRODUCTION = Words(
@@ -56,20 +55,22 @@ class Typed:
     reports: Reports
 
     def server(self, inquiry: Inquiry) -> str:
-        """The server that it names or that the thread implies. Raises `ServerUnclear` otherwise."""
+        """The server that it names or that the thread implies. Raises `AskBack` otherwise."""
         text, inventory = self.parts.string, inquiry.inventory
         if self.parts["server"] is None:
             implied = implied_servers(inventory, inquiry.turns, inquiry.above)
             if len(implied) == 1:
                 return implied[0]
             text = text[: self.parts.end("name")]
-            raise ServerUnclear(text, Mention(len(text), len(text), implied), inventory)
+            raise asking_back.which_server(text, Mention(len(text), len(text), implied), inventory)
         names = _servers_called(self.parts["server"], inventory)
         if len(names) == 1:
             return names[0]
         options = names or naming.near(naming.fold(self.parts["server"]), inventory)
         at = Mention(*self.parts.span("server"), options)
-        raise ServerUnclear(text, at, inventory, is_shared_alias=bool(names))
+        raise asking_back.which_server(
+            text, at, inventory, asking_back.SHARED if names else asking_back.UNKNOWN
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,11 +100,19 @@ def _has_fit_arguments(parts: re.Match[str], is_command: bool, inventory: Invent
     server, table = parts.groupdict().get("server"), parts.groupdict().get("table")
     if table and _SMALL_TALK.fullmatch(table.lower()):
         return False
+    if server and not _servers_called(server, inventory) and _opens_a_group(parts, inventory):
+        return False  # Routing sweeps a group, and declines to write to one.
     if server is None or _servers_called(server, inventory) or any(naming.strangers(server, [], inventory)):
         return True
     # After `/dosa`, "locks foo" is a wrong name, but "connections full" is a complaint.
     is_talk = _SMALL_TALK.fullmatch(server.lower()) or reading.tells_of_trouble(server)
     return is_command and not table and not is_talk
+
+
+def _opens_a_group(parts: re.Match[str], inventory: Inventory) -> bool:
+    text = parts.string
+    scopes = [*groups.find(text, inventory, is_unanchored=True), groups.everything(text)]
+    return any(each and each.start == parts.start("server") for each in scopes)
 
 
 def _servers_called(word: str, inventory: Inventory) -> list[str]:
@@ -167,9 +176,7 @@ async def _explain(inquiry: Inquiry, typed: Typed) -> None:
     sql = typed.parts["sql"].strip()
     if fenced := re.fullmatch(r"```(?:sql\s)?(.*)```|`(.*)`", sql, re.DOTALL | re.IGNORECASE):
         sql = (fenced[1] or fenced[2] or "").strip()
-    if "'" not in sql:  # Otherwise a curly quote is a literal's own character.
-        sql = sql.translate(_STRAIGHT_QUOTES)
-    await _look_up(inquiry, typed, "EXPLAIN", "explain", sql=sql)
+    await _look_up(inquiry, typed, "EXPLAIN", "explain", sql=pasted.straighten(sql))
 
 
 async def _mute(inquiry: Inquiry, typed: Typed) -> None:

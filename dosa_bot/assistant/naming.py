@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from dosa_bot.assistant import pasted
 from dosa_bot.assistant.keywords import HANGUL
-from dosa_bot.assistant.resembling import resembling
 from dosa_bot.inventory import Inventory
 
 # Each character maps to one, so a position in the folded text is a position in the text.
@@ -14,17 +14,14 @@ _START = re.compile(rf"(?<![a-z0-9])(?<![a-z0-9][-_.])[a-z0-9]|(?<![{HANGUL}])[^
 _GOES_ON = re.compile(r"[-_.]?[a-z0-9]")
 _KIND = r"(?:db(?![a-z0-9])|디비|서버)"
 _PARTICLES = (
-    "에서|에게|으로|이랑|하고|부터|까지|처럼|보다|말고|이요|이야|인데|입니다|"
+    "에서|에게|으로|이랑|하고|부터|까지|처럼|보다|말고|빼고|에선|이나|이랑|관련|기준|이요|이야|인데|입니다|"
     "은|는|이|가|을|를|에|의|도|만|로|랑|와|과|나|쪽|꺼|거|좀|요|야|임|서|엔"
 )
 _KOREAN_END = re.compile(rf"{_KIND}|(?:{_PARTICLES}){{0,3}}(?![{HANGUL}a-z0-9]|[-_][a-z0-9])")
 _LEFT_OVER = re.compile(rf"^\s*{_KIND}?(?:{_PARTICLES}){{0,3}}(?![{HANGUL}])")
-_SQL = re.compile(
-    r"```.*?(?:```|\Z)|`[^`\s]+\s[^`]*`"
-    r"|(?<![a-z])(?:select\s[^;\n]{1,300}?\sfrom|insert\s+into|delete\s+from|alter\s+table|update\s+\S+\s+set)\s"
-    rf"(?:'[^']*'|[^;\n{HANGUL}])*",
-    re.DOTALL,
-)
+_SERVER_BEFORE = re.compile(r"\b(?:on|against|than|like) (?:the )?$")
+_SERVER_AFTER = re.compile(rf"\s?(?:{_KIND}|database|server|cluster|쪽|에서|에선|보다)")
+_JOINS = re.compile(rf"{_KIND}?\s*(?:[,/&+]|,? ?and|or|vs\.?|with|to|이?랑|하고|[와과]|이?나|및)?\s*")
 _TABLE_BEFORE = re.compile(r"(?:table|테이블)\s+$")
 _TABLE_AFTER = re.compile(r"`?\s*(?:table|테이블)")
 _WORD = re.compile(
@@ -53,13 +50,12 @@ def fold(text: str) -> str:
 
 def without_sql(text: str) -> str:
     """Folded, with pasted SQL blanked out."""
-    return _SQL.sub(lambda sql: " " * len(sql[0]), fold(text))
+    return pasted.blanked(fold(text))
 
 
 def mentions(text: str, inventory: Inventory) -> list[Mention]:
     folded, prose = fold(text), without_sql(text)
-    nicknames = inventory.by_nickname
-    lengths = sorted({len(nickname) for nickname in nicknames}, reverse=True)
+    nicknames, lengths = inventory.directory.called, inventory.directory.lengths
     found: list[Mention] = []
     for start in (each.start() for each in _START.finditer(folded)):
         if found and start < found[-1].end:
@@ -67,7 +63,7 @@ def mentions(text: str, inventory: Inventory) -> list[Mention]:
         for end in (start + length for length in lengths if start + length <= len(folded)):
             nickname = folded[start:end]
             if nickname in nicknames and _ends_at(folded, end):
-                names = [server.name for server in nicknames[nickname]]
+                names = list(nicknames[nickname])
                 is_table = (
                     prose[start] == " "
                     or _TABLE_AFTER.match(folded, end)
@@ -77,6 +73,23 @@ def mentions(text: str, inventory: Inventory) -> list[Mention]:
                 found.append(Mention(start, end, names, is_weak=bool(is_table) and "-" not in nickname))
                 break
     return found
+
+
+def is_marked(text: str, name: Mention) -> bool:
+    """Surely a server: `order-prd`, `주문디비`, `on orders`. A bare `주문` or `orders` may be what is counted."""
+    folded = fold(text)
+    return bool(
+        re.search(r"[-_.\d]|(?:db|디비|서버)$", folded[name.start : name.end])
+        or _SERVER_AFTER.match(folded, name.end)
+        or _SERVER_BEFORE.search(folded, max(name.start - 12, 0), name.start)
+    )
+
+
+def is_listed(text: str, name: Mention, names: list[Mention]) -> bool:
+    """`주문이랑 pay-prd`, `order-prd vs billing`."""
+    gaps = [text[name.end : other.start] for other in names if other.start >= name.end]
+    gaps += [text[other.end : name.start] for other in names if other.end <= name.start]
+    return any(_JOINS.fullmatch(fold(gap)) for gap in gaps)
 
 
 def besides(text: str, found: list[Mention]) -> str:
@@ -102,16 +115,15 @@ def strangers(text: str, found: list[Mention], inventory: Inventory) -> Iterator
             yield Mention(*match.span(), near(word, inventory))
         elif len(word) >= 5 and not (is_plain and found) and compared < _MOST_WORDS_COMPARED:
             compared += 1
-            if resembling(word, inventory.by_nickname, cutoff=0.82):
+            if inventory.directory.near(word, cutoff=0.82):
                 yield Mention(*match.span(), near(word, inventory), is_weak=is_plain)
 
 
 def near(word: str, inventory: Inventory) -> list[str]:
     """Also the server whose name an endpoint or a longer name starts with."""
     stem = re.sub(rf"{_KIND}$", "", word.partition(".")[0]) or word
-    nicknames = inventory.by_nickname
-    close = [nickname for each in dict.fromkeys([word, stem]) for nickname in resembling(each, nicknames)]
-    return list(dict.fromkeys(server.name for nickname in close for server in nicknames[nickname]))[:5]
+    close = [name for each in dict.fromkeys([word, stem]) for name in inventory.directory.near(each)]
+    return list(dict.fromkeys(close))[:5]
 
 
 def _has_server_shape(word: str) -> bool:

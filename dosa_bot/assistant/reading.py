@@ -4,7 +4,6 @@ import re
 import unicodedata
 
 from dosa_bot.assistant.keywords import HANGUL, keywords
-from dosa_bot.events import Intent
 from dosa_bot.language import Language
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff\u00ad"))
@@ -16,15 +15,15 @@ _IN_KOREAN = keywords("in korean|korean please|한국어로|한글로")
 _SHORT_WORDS = 3
 
 _REPORTS = {
-    "locks": keywords("lock|blocking|blocked|blocker|락|잠금|블로킹|블락|테이블락"),
+    "locks": keywords("lock|blocking|blocked|blocker|락|잠금|블로킹|블락|막고 있|테이블락"),
     "connections": keywords("connection|conn|커넥션|컨넥션|접속|연결"),
     "transactions": keywords("transaction|txn|trx|트랜잭션|트랜젝션"),
     "top_statements": keywords(
-        "top statement|top query|top queries|top sql|slow query|slow queries|slowest|heaviest|"
-        "expensive queries|느린 쿼리|슬로우 쿼리|슬로 쿼리|무거운 쿼리|상위 쿼리|탑 쿼리|top 쿼리"
+        "top statement|top query|top queries|top sql|slow query|slow queries|slowest|heaviest|slow log|slow sql|"
+        "expensive queries|느린 쿼리|느린 sql|슬로우 로그|슬로우 쿼리|슬로 쿼리|무거운 쿼리|상위 쿼리|탑 쿼리|top 쿼리"
     ),
     "sessions": keywords(
-        "session|processlist|running queries|queries are running|what is running|what's running|"
+        "session|processlist|running queries|active queries|active query|queries are running|what is running|what's running|"
         "세션|실행 중인|돌고 있는|도는 쿼리"
     ),
 }
@@ -32,10 +31,6 @@ _TROUBLE = keywords(
     "slow|stuck|hang|down|wrong|bad|awful|broken|full|spike|why|cpu|latency|timeout|lag|deadlock|alert|alarm|"
     "health|healthy|ok|okay|status|going on|pile|piling|lock|blocking|blocked|"
     "느려|느린|느림|느리|멈|장애|문제|원인|왜|꽉|튄|튀|부하|지연|락|데드락|잠금|알람|경보|상태|괜찮|이상|어때"
-)
-_ACT = keywords("kill|terminate|mute|unmute|silence|remember|죽여|끊어|꺼 줘|뮤트|연장|기억해")
-_HAPPENED = re.compile(
-    r"\b(?:killed|terminated|muted|silenced)\b|끊어[져졌지진짐질]|(?:kill|뮤트)\s?[했된됐당]"
 )
 _ALARM = keywords("alert|alarm|monitor|triggered|page|알람|경보|알림|모니터")
 # Also as CloudWatch writes them: CPUUtilization, DatabaseConnections, AuroraReplicaLag.
@@ -49,14 +44,6 @@ _SUBJECTS = {
     "temp": re.compile(r"(?<![a-z])temp(?:orary)?(?![a-z])|임시"),
     "lock": re.compile(f"{_REPORTS['locks'].pattern}|deadlock|데드락"),
 }
-_DATA = keywords(
-    "how many|count of|total of|sum of|revenue|monthly|per month|per day|graph|chart|"
-    "몇 건|몇 명|건수|합계|매출|금액|월별|일별|그래프|차트"
-)
-_CONCEPT = keywords(
-    "what is a|what is an|what's a|what does|how does|how do i|difference between|what can you|"
-    "차이|개념|원리|무슨 뜻|뭐 할 수"
-)
 
 
 def tidy(text: str) -> str:
@@ -96,17 +83,3 @@ def subjects_of(text: str) -> set[str]:
     """The resources that a question, a note or an alarm speaks of."""
     lowered = text.lower()
     return {name for name, words in _SUBJECTS.items() if words.search(lowered)}
-
-
-def is_about_a_concept(prose: str) -> bool:
-    return bool(_CONCEPT.search(prose))
-
-
-def intent_of(prose: str) -> Intent:
-    if _ACT.search(_HAPPENED.sub(" ", prose)):
-        return "act"
-    if tells_of_trouble(prose) or _HAPPENED.search(prose):
-        return "diagnose"
-    if reports_asked(prose) or is_about_a_concept(prose):
-        return "look_up"
-    return "data" if _DATA.search(prose) else "unclear"

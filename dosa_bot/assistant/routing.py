@@ -1,69 +1,48 @@
-"""Decides in code which servers a question is about, or that Dosa must ask."""
+"""Decides in code which servers a question is about and what it is for, or that Dosa must ask."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
-from dosa_bot.assistant import naming, reading
+from dosa_bot.assistant import asking_back, groups, intents, naming, pasted, reading
 from dosa_bot.assistant.access import Access
+from dosa_bot.assistant.asking_back import AskBack, resume, which_server
 from dosa_bot.assistant.keywords import HANGUL, keywords
 from dosa_bot.assistant.naming import Mention
-from dosa_bot.events import Clarify, Intent
+from dosa_bot.events import Intent
 from dosa_bot.inventory import Inventory
-from dosa_bot.language import Language, Words
+from dosa_bot.language import Language
 from dosa_bot.questions import Post
-from dosa_bot.store.threads import OpenQuestion, Turn
+from dosa_bot.store.threads import Turn
 
-_WHICH = Words(ko="어느 서버를 볼까요?", en="Which server do you mean?")
-_SHARED = Words(
-    ko="'{name}'에 해당하는 서버가 여럿입니다. 어느 것인가요?", en="'{name}' fits several servers. Which one?"
-)
-_UNKNOWN = Words(
-    ko="여기서 볼 수 있는 서버 중에 '{name}' 서버는 없습니다. 어느 서버인가요?",
-    en="I know no server called '{name}' here. Which one do you mean?",
-)
-_MOST_OPTIONS = 10
+__all__ = ["AskBack", "Plan", "ServerUnclear", "choose_language", "implied_servers", "resume", "route"]
+
+ServerUnclear = AskBack
+
 _MOST_POSTS = 20
+_MOST_IN_FULL = 4  # A larger group is swept, and too large to query.
 
-_FLEET = keywords(
-    "which db|which database|which server|which prod|any db|any database|any server|anywhere|fleet|"
-    "all db|all database|all server|all the db|all the server|every db|every database|every server|"
-    "전체 서버|전체 db|전체 디비|전체 상태|모든 서버|모든 db|모든 디비|서버 전체|서버 전부|"
-    "어느 서버|어느 db|어느 디비|어떤 서버|어떤 db|어떤 디비"
+_LEFT_OUT_BEFORE = re.compile(
+    r"\b(?:except(?: for)?|excluding|but not|not|other than|apart from|instead of)\s+$"
 )
+_LEFT_OUT_AFTER = re.compile(r"(?:db|디비)?[은는을를이가]?\s?(?:말고(?!도)|빼고|제외|아니고|아니라)")
 _READER = keywords("reader|replica|standby|리더|레플리카|복제본|슬레이브")
 _WRITER = keywords("writer|the primary|라이터|마스터")
-_YES = re.compile(r"(?:(?:y|yes|yep|yeah|ok|right|네|넵|예|응|ㅇㅇ|ㅇㅋ|맞아|맞아요|맞습니다|그거) ?){1,3}")
-_FILLER = re.compile(r"i|mean|meant|sorry|oh|no|it'?s|it|is|on|the|one|and|please|아|아니|미안|_+")
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
     intent: Intent
     servers: list[str] = field(default_factory=list)
-    is_fleet: bool = False  # `servers` is then every visible one
+    is_fleet: bool = False  # `servers` are then a group, to be swept
     reports: list[str] = field(default_factory=list)
     lacks_reader: bool = False  # A reader was asked about, and the inventory lists none
-
-
-class ServerUnclear(Exception):
-    """Ends routing with a question back. `text[start:end]` is where the server's name belongs."""
-
-    def __init__(
-        self, text: str, at: Mention, inventory: Inventory, *, is_shared_alias: bool = False
-    ) -> None:
-        name = text[at.start : at.end]
-        self._words = (_SHARED if is_shared_alias else _UNKNOWN).fill(name=name[:80]) if name else _WHICH
-        everything = list(inventory.servers) if len(inventory.servers) <= _MOST_OPTIONS else []
-        gap = "" if name else " "
-        self.open_question = OpenQuestion(
-            before=text[: at.start] + gap,
-            after=gap + text[at.end :],
-            options=at.servers[:_MOST_OPTIONS] or everything,
-        )
-
-    def clarify(self, language: Language) -> Clarify:
-        return Clarify(question=self._words.say(language), options=self.open_question.options)
+    wants_chart: bool = False
+    wants_analysis: bool = False
+    sql: str | None = None  # Pasted in the question
+    wants_plan: bool = False  # `sql` is to be explained or reviewed, never run
+    table: str | None = None  # The one that `reports` are about
+    is_sure: bool = True  # Otherwise `intent` is a fallback, which the model may settle
 
 
 def choose_language(
@@ -74,24 +53,6 @@ def choose_language(
     if not known and any(re.search(f"[{HANGUL}]", post.text) for post in above[-_MOST_POSTS:]):
         known = "ko"
     return reading.language_of(prose, known) or ("ko" if re.search(f"[{HANGUL}]", text) else "en")
-
-
-def resume(text: str, inventory: Inventory, turns: Sequence[Turn]) -> str:
-    """The question that Dosa asked back about, made whole, if `text` only supplies its server."""
-    waiting = turns[-1].open_question if turns else None
-    if waiting is None:
-        return text
-    found = naming.mentions(text, inventory)
-    rest = naming.besides(text, found)
-    if found and all(_YES.fullmatch(word) or _FILLER.fullmatch(word) for word in re.findall(r"[\w']+", rest)):
-        names = ", ".join(text[each.start : each.end] for each in found)
-    elif len(waiting.options) == 1 and _YES.fullmatch(rest.strip(" .!~")):
-        names = waiting.options[0]
-    elif not found and len(text.split()) == 1 and any(naming.strangers(text, [], inventory)):
-        names = text  # Mistyped again: ask again, and keep the question.
-    else:
-        return text
-    return (waiting.before + names + waiting.after).strip()
 
 
 def implied_servers(inventory: Inventory, turns: Sequence[Turn], above: Sequence[Post]) -> list[str]:
@@ -107,33 +68,119 @@ def implied_servers(inventory: Inventory, turns: Sequence[Turn], above: Sequence
 
 
 def route(text: str, access: Access, turns: Sequence[Turn], above: Sequence[Post]) -> Plan:
-    """Raises `ServerUnclear` rather than guess."""
+    """Raises `AskBack` rather than guess."""
     inventory = access.visible
-    found = naming.mentions(text, inventory)
+    found = [groups.narrowed(text, each, inventory) for each in naming.mentions(text, inventory)]
     prose = naming.besides(text, found)
-    intent, reports = reading.intent_of(prose), reading.reports_asked(prose)
+    plan = Plan(**asdict(intents.read(text, inventory, turns)))
+    if above:
+        plan = replace(plan, is_sure=True)  # Under someone's post, it may be an incident.
     implied = implied_servers(inventory, turns, above)
-    named = [each for each in found if not each.is_weak] or ([] if implied else found)
-    _refuse_strangers(text, found, access, _names(named) or implied, turns, is_named=bool(named))
+    is_named = any(not each.is_weak for each in found)
+    grouped = groups.find(text, inventory, is_unanchored=not (is_named or implied))
+    apart = [each for each in found if not any(_overlap(each, group) for group in grouped)]
+    left_out = [each for each in apart if _is_left_out(text, each)]
+    named = _likeliest(text, [each for each in apart if each not in left_out], plan, bool(implied or grouped))
+    if named or len(inventory.entries) == len(inventory.servers) == 1:
+        grouped = [each for each in grouped if not each.is_weak]  # `every database on order-prd`
+    _refuse_strangers(text, found + grouped, access, _names(named) or implied, turns, is_named=bool(named))
+    if plan.intent == "act":
+        _refuse_open_scope(text, grouped, inventory, is_named=bool(named))
 
-    was_fleet = bool(turns) and turns[-1].is_fleet and reading.is_short(prose)
-    if not named and len(inventory.servers) > 1 and (was_fleet or _FLEET.search(prose)):
-        return Plan("diagnose", list(inventory.servers), is_fleet=True)
-    servers = _settle(text, named, implied, inventory) if named else implied
-    if not servers and not above and reading.is_about_a_concept(prose):
+    servers = _settle(text, named, implied, inventory)
+    if group := _group(text, grouped, inventory) or ([] if named else _swept_before(prose, turns, inventory)):
+        members = [
+            name for name in dict.fromkeys(servers + group) if not _is_among(name, left_out, inventory)
+        ]
+        if plan.intent != "act" and members:
+            return _for_a_group(text, plan, members, grouped, inventory)
+    servers = servers or [name for name in implied if name not in _names(left_out)]
+    if not servers and not above and intents.is_about_a_concept(prose):
         return Plan("look_up")
     if not servers:
-        raise ServerUnclear(text, Mention(0, 0, []), inventory)
+        raise which_server(text, Mention(0, 0, []), inventory)
+    if intents.lacks_ddl(text, prose) and plan.intent != "act" and not _has_ddl(turns, above):
+        raise asking_back.for_the_ddl(text)
+    if intents.is_vague(prose) and not above and all(turn.open_question for turn in turns):
+        raise asking_back.about_what(servers)
+    return _by_role(replace(plan, servers=servers), prose, inventory, is_named=bool(named))
 
+
+def _by_role(plan: Plan, prose: str, inventory: Inventory, is_named: bool) -> Plan:
+    servers = plan.servers
     writers = list(dict.fromkeys(inventory.servers[name].writer or name for name in servers))
     readers = [reader for name in writers for reader in inventory.servers[name].readers]
     by_role = (writers if _WRITER.search(prose) else []) + (readers if _READER.search(prose) else [])
     if by_role:
         # "And the reader?" turns to it. A longer question, such as one about lag, needs both ends.
-        is_turn = not named and len(prose.split()) <= 4
+        is_turn = not is_named and len(prose.split()) <= 4
         servers = by_role if is_turn else list(dict.fromkeys(servers + by_role))
     lacks_reader = bool(_READER.search(prose)) and not readers
-    return Plan("diagnose" if intent == "unclear" else intent, servers, False, reports, lacks_reader)
+    return replace(plan, servers=servers, lacks_reader=lacks_reader)
+
+
+def _likeliest(text: str, found: list[Mention], plan: Plan, has_others: bool) -> list[Mention]:
+    """An alias that is an everyday word, as in `월별 주문 금액`, counts only where nothing else names a server."""
+    named = [each for each in found if not each.is_weak]
+    marked = [each for each in named if naming.is_marked(text, each)]
+    if plan.intent == "data":
+        return marked or ([] if has_others else named[:1] or found[:1])
+    joined = [each for each in named if each in marked or naming.is_listed(text, each, named)]
+    return (joined if marked else named) or ([] if has_others else found)
+
+
+def _overlap(one: Mention, other: Mention) -> bool:
+    return one.start < other.end and other.start < one.end
+
+
+def _is_left_out(text: str, name: Mention) -> bool:
+    folded = naming.fold(text)
+    before = _LEFT_OUT_BEFORE.search(folded, max(name.start - 20, 0), name.start)
+    return bool(before or _LEFT_OUT_AFTER.match(folded, name.end))
+
+
+def _is_among(name: str, found: list[Mention], inventory: Inventory) -> bool:
+    return any(name in each.servers or inventory.servers[name].writer in each.servers for each in found)
+
+
+def _refuse_open_scope(text: str, grouped: list[Mention], inventory: Inventory, is_named: bool) -> None:
+    scope = grouped[0] if grouped else None if is_named else groups.everything(text)
+    if scope:
+        raise which_server(text, scope, inventory, asking_back.OPEN_SCOPE)
+
+
+def _group(text: str, grouped: list[Mention], inventory: Inventory) -> list[str]:
+    for each in grouped:
+        if not each.servers:
+            raise which_server(text, each, inventory)
+    return _names([each for each in grouped if not each.is_weak] or grouped)
+
+
+def _swept_before(prose: str, turns: Sequence[Turn], inventory: Inventory) -> list[str]:
+    """After a sweep, `and now?` sweeps the same servers."""
+    if not (turns and turns[-1].is_fleet and reading.is_short(prose)):
+        return []
+    touched = set(turns[-1].touched)
+    return [name for name in inventory.servers if name in touched]
+
+
+def _for_a_group(
+    text: str, plan: Plan, members: list[str], grouped: list[Mention], inventory: Inventory
+) -> Plan:
+    if plan.intent == "data" or plan.sql:
+        writers = [name for name in members if inventory.servers[name].writer not in members]
+        if len(writers) > _MOST_IN_FULL:
+            at = replace(grouped[0] if grouped else Mention(0, 0, []), servers=writers)
+            raise which_server(text, at, inventory, asking_back.SHARED)
+        return replace(plan, servers=writers)
+    if len(members) == 1 or (plan.intent == "look_up" and len(members) <= _MOST_IN_FULL):
+        return replace(plan, servers=members, is_sure=True)
+    return replace(plan, servers=members, is_fleet=True, is_sure=True)
+
+
+def _has_ddl(turns: Sequence[Turn], above: Sequence[Post]) -> bool:
+    earlier = [*(turn.question for turn in turns), *(post.text[:4000] for post in above[-_MOST_POSTS:])]
+    return any(found[1] for found in map(pasted.sql_in, earlier) if found)
 
 
 def _names(found: Sequence[Mention]) -> list[str]:
@@ -147,7 +194,7 @@ def _settle(text: str, named: list[Mention], implied: list[str], inventory: Inve
         if set(certain).isdisjoint(each.servers):
             in_thread = [name for name in implied if name in each.servers]
             if len(in_thread) != 1:
-                raise ServerUnclear(text, each, inventory, is_shared_alias=True)
+                raise which_server(text, each, inventory, asking_back.SHARED)
             certain += in_thread
     return certain
 
@@ -163,10 +210,10 @@ def _refuse_strangers(
         if re.search(rf"(?<![a-z0-9-]){re.escape(word)}(?![a-z0-9-])", told):
             continue
         if not (each.is_weak and set(each.servers) & set(meant)):
-            raise ServerUnclear(text, each, inventory)
+            raise which_server(text, each, inventory)
     if access.hidden and not is_named:
         # Answering about another server instead would mislead. The reply is the one for an unknown name.
         for each in naming.mentions(text, access.whole):
             if not each.is_weak:
                 options = naming.near(naming.fold(text[each.start : each.end]), inventory)
-                raise ServerUnclear(text, Mention(each.start, each.end, options), inventory)
+                raise which_server(text, Mention(each.start, each.end, options), inventory)

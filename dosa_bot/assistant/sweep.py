@@ -1,4 +1,4 @@
-"""Diagnoses every server that the asker may see, and reports the worst first."""
+"""Diagnoses the servers that the question was routed to, and reports the worst first."""
 
 import asyncio
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from typing import TypeVar, get_args
 from dosa_bot.assistant import sources
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.sources import Evidence, Source
-from dosa_bot.events import Finding, Gap, Severity, Table, Text
+from dosa_bot.events import Finding, Gap, Route, Severity, Table, Text
 from dosa_bot.language import Words
 
 AT_ONCE = 16
@@ -43,8 +43,10 @@ Kind = TypeVar("Kind", Finding, Gap)
 
 async def sweep(inquiry: Inquiry) -> list[Evidence]:
     inquiry.is_fleet = True
+    servers = inquiry.inventory.servers
+    routed = dict.fromkeys(name for each in inquiry.said if isinstance(each, Route) for name in each.servers)
     # A reader's past is part of its writer's.
-    names = [name for name, each in inquiry.inventory.servers.items() if inquiry.is_live or not each.writer]
+    names = [name for name in routed if inquiry.is_live or servers[name].writer not in routed]
     inquiry.progress(_SWEEPING, total=len(names))
     turns, sockets = asyncio.Semaphore(AT_ONCE), asyncio.Semaphore(MOST_WAITING)
     at_aws = asyncio.Semaphore(AWS_AT_ONCE)
@@ -78,7 +80,10 @@ async def sweep(inquiry: Inquiry) -> list[Evidence]:
 
     worst = [name for name, outcome in outcomes.items() if _verdict(outcome) != _HEALTHY][:_BRIEFED_SERVERS]
     return [
-        Evidence("every server", "\n".join(each.en for each in [answered, *lines])),
+        Evidence(
+            "every server" if len(routed) == len(servers) else "the group",
+            "\n".join(each.en for each in [answered, *lines]),
+        ),
         *(outcomes[name] for name in worst),
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from dosa_bot.assistant import naming, reading
+from dosa_bot.assistant import intents, naming, reading
 from dosa_bot.assistant.keywords import keywords
 from dosa_bot.events import Window
 from dosa_bot.inventory import Inventory
@@ -41,7 +41,8 @@ def window_of(text: str, inventory: Inventory, turns: Sequence[Turn], now: datet
     now, folded = now.astimezone(inventory.timezone), naming.fold(text)
     found = naming.mentions(text, inventory)
     prose = naming.besides(text, found)
-    if reading.intent_of(prose) in ("data", "act"):  # Its dates belong to the SQL, or to the write tool.
+    intent = intents.read(text, inventory, turns).intent
+    if intent in ("data", "act"):  # Its dates belong to the SQL, or to the write tool.
         return None
     kept = _kept(turns, now)
     if kept and _ANOTHER_HOUR.fullmatch(folded) and not reaches(kept, now):
@@ -49,7 +50,7 @@ def window_of(text: str, inventory: Inventory, turns: Sequence[Turn], now: datet
     try:
         own = find_window(_THEN.sub(" ", _SINCE_THEN.sub(" ", folded)) if kept else text, now)
     except UnclearTime:
-        if naming.without_sql(text) == folded and not reading.is_about_a_concept(prose):
+        if naming.without_sql(text) == folded and not intents.is_about_a_concept(prose):
             raise
         return None
     if own or not kept:

@@ -1,8 +1,6 @@
 """The shape of dosa.yaml."""
 
-import difflib
 import re
-import unicodedata
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -23,6 +21,7 @@ from pydantic import (
 
 from dosa_bot.errors import UnknownServer
 from dosa_bot.inventory.address import Address, Engine
+from dosa_bot.inventory.directory import Directory, fold
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.language import Language, Words
 
@@ -36,10 +35,6 @@ def _matching(pattern: str, problem: str) -> AfterValidator:
         return text
 
     return AfterValidator(check)
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().casefold()
 
 
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -134,6 +129,7 @@ class PerfEntry(_Entry):
     reports: Path | None = None
     max_rows: PositiveInt = 200
     max_bytes: int = Field(default=16_384, ge=1024)
+    max_rows_examined: PositiveInt = 5_000_000
     thresholds: Thresholds = Thresholds()
 
 
@@ -181,9 +177,9 @@ class Inventory(_Entry):
     def _names_are_distinct(self) -> Self:
         seen: set[str] = set()
         for name in [*self.entries, *(reader for entry in self.entries.values() for reader in entry.readers)]:
-            if _fold(name) in seen:
+            if fold(name) in seen:
                 raise ValueError(f"two servers or readers are called '{name}'; rename one")
-            seen.add(_fold(name))
+            seen.add(fold(name))
         return self
 
     @cached_property
@@ -202,13 +198,17 @@ class Inventory(_Entry):
         """Names and aliases in NFC and lower case. An alias may be shared; a name beats an alias."""
         nicknames: dict[str, list[Server]] = {}
         for server in self.servers.values():
-            for alias in {_fold(alias) for alias in server.aliases}:
+            for alias in {fold(alias) for alias in server.aliases}:
                 nicknames.setdefault(alias, []).append(server)
-        return nicknames | {_fold(name): [server] for name, server in self.servers.items()}
+        return nicknames | {fold(name): [server] for name, server in self.servers.items()}
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self.servers, self.by_nickname)
 
     def server(self, nickname: str) -> Server:
         """The one server with this name or alias. Anything less certain raises `UnknownServer`."""
-        matches = self.by_nickname.get(_fold(nickname), [])
+        matches = self.by_nickname.get(fold(nickname), [])
         if len(matches) == 1:
             return matches[0]
         near = [server.name for server in matches] or self.near(nickname)
@@ -218,5 +218,4 @@ class Inventory(_Entry):
 
     def near(self, nickname: str) -> list[str]:
         """The names of servers that a mistyped nickname may mean, likeliest first."""
-        close = difflib.get_close_matches(_fold(nickname)[:80], self.by_nickname, n=5)
-        return list(dict.fromkeys(server.name for each in close for server in self.by_nickname[each]))
+        return self.directory.near(fold(nickname))

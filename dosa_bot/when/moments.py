@@ -66,6 +66,8 @@ def mention(
         raise ValueError("a zone alone")
 
     local = now.astimezone(zone)
+    if Kind.THIS_TIME in kinds and not clock:
+        return _at_this_time(named, local, zone)
     named = named or [days.any_day()]
     floats, is_today = all(each.floats for each in named), any(each.is_today for each in named)
     today = (after.astimezone(zone) if after and floats else local).date()
@@ -88,6 +90,20 @@ def mention(
         return Mention(spans, is_nearest=not is_dated or len(hours) == 1)
     assert part
     return Mention([Span(_wall(day, part.start, zone), _wall(day, part.end, zone)) for day in dates])
+
+
+def _at_this_time(named: list[Days], local: datetime, zone: tzinfo) -> Mention:
+    """`어제 이맘때` is 24 hours ago, and `this time last week` is on today's weekday."""
+    if len(named) != 1:
+        raise ValueError("this time of which day?")
+    spans = []
+    for first, last in named[0].near(local.date()):
+        if last - first not in (_DAY, 7 * _DAY):
+            raise ValueError("no one day")
+        day = first if last - first == _DAY else first + local.weekday() * _DAY
+        point = _wall(day, local.hour + local.minute / 60, zone)
+        spans.append(Span(point - _AROUND_AN_HOUR, point + _AROUND_AN_HOUR, point))
+    return Mention(spans)
 
 
 def _hours(clock: Clock, part: Part | None) -> list[int]:

@@ -17,7 +17,7 @@ _JUST_BEGUN = timedelta(minutes=30)
 _HALF_DAY = timedelta(hours=12)
 
 # The letters are those of `Kind`.
-_MOMENT = "N|J|(?:Ua|Uh|iU|l?[DPCZ])+"
+_MOMENT = "N|J|(?:Ua|Uh|iU|l?[DPCZT])+"
 _SHAPES = [
     re.compile(shape.replace("M", _MOMENT))
     for shape in (

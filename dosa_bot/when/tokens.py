@@ -11,6 +11,7 @@ class Kind(StrEnum):
     DAY = "D"
     PART = "P"  # of a day: 새벽, evening
     CLOCK = "C"
+    THIS_TIME = "T"  # of day: 이맘때
     ZONE = "Z"
     LENGTH = "U"
     NOW = "N"
@@ -45,6 +46,7 @@ class Kind(StrEnum):
 
 CONTENT = {Kind.DAY, Kind.PART, Kind.CLOCK, Kind.LENGTH, Kind.NOW, Kind.JUST_NOW, Kind.VAGUE, Kind.EARLIER}
 LEADS = {
+    Kind.THIS_TIME,
     Kind.IN,
     Kind.LAST,
     Kind.NEXT,
@@ -55,7 +57,16 @@ LEADS = {
     Kind.THROUGH,
     Kind.BEFORE,
 }
-TRAILS = {Kind.AGO, Kind.LATER, Kind.DURING, Kind.ONWARD, Kind.UP_TO, Kind.EITHER_SIDE, Kind.ZONE}
+TRAILS = {
+    Kind.THIS_TIME,
+    Kind.AGO,
+    Kind.LATER,
+    Kind.DURING,
+    Kind.ONWARD,
+    Kind.UP_TO,
+    Kind.EITHER_SIDE,
+    Kind.ZONE,
+}
 SILENT = (Kind.AT, Kind.FILLER)
 
 

@@ -61,11 +61,28 @@ _KOREAN_MONTH = "(?:([0-9]{4}|[0-9]{2})년 ?|(작년|올해|금년|내년) ?)?([
 _HH_MM = r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,][0-9]{1,9})?)?"
 _OFFSET = "([+-])([0-9]{1,2})(?::?([0-9]{2}))?(?![:0-9])"
 _THRESHOLD = "넘|이상|초과|미만|이하|걸[리린려렸]|짜리|간격|단위"
+_MEASURED = "cpu|씨피유|장애|알람|incident|outage|spike|왜|what happened"
 _TIME_OF_DAY = "새벽|아침|오전|낮|오후|저녁|밤|자정|정오|[0-9]{1,2}(?:시(?!간)|:)"
 _KOREAN_CLOCK = (
     f"(?:([0-9]{{1,2}})시(?!간|스|도|즌|리즈)|({NATIVE}) ?시(?!간|도){WORD_END})"
     f"(?: ?(반){WORD_END}| ?([0-9]{{1,2}})분(?! ?(?:{_THRESHOLD}|동안|간))(?: ?([0-9]{{1,2}})초)?| ?정각"
     "| ?([0-5][0-9])(?= ?(?:쯤|경|에|부터|까지|~|$))|([0-5][0-9])(?= ))?"
+)
+# After these, `at 1430` is when; after `peaked` or `stuck`, it is how many.
+_AFTER_AN_EVENT = "|".join(
+    f"(?<={word} at )"
+    for word in (
+        "spike",
+        "happened",
+        "slow",
+        "outage",
+        "incident",
+        "alert",
+        "down",
+        "wrong",
+        "failover",
+        "blip",
+    )
 )
 _BARE_HOUR = (
     r"(?:[01]?[0-9]|2[0-4])(?=$|[?!]|[.,](?![0-9])| ?(?:[-~]|부터|에서)"
@@ -179,6 +196,9 @@ _RULES = [
     _rule("D", rf"([0-9]{{1,2}})(?:st|nd|rd|th)? (?:of )?{_MONTH}(?! be| have| not)(?:,? (20[0-9]{{2}}))?",
           lambda m: _english_date(m[3], m[2], m[1])),
     _rule("D", f"{_MONTH}(?: (20[0-9]{{2}}))?", lambda m: _english_date(m[2], m[1], None), weak=True),
+    # `1/5 cpu` opens a question with its day, where `3/4 of the pool` is a share.
+    _rule("D", f"^([0-9]{{1,2}})/([0-9]{{1,2}})(?= (?:\\S+ )?(?:{_MEASURED}))(?! (?:of|full|정도|이상|[0-9]))",
+          lambda m: days.on_date(None, int(m[1]), int(m[2]))),
     _rule("D", "([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}|[0-9]{2}))?",
           lambda m: days.on_date(_full_year(m[3]), int(m[1]), int(m[2])), weak=True),
     _rule("D", rf"{_NTH}(?! (?!at|from|between|around|to|and|of|in)[a-z]{{2}})",
@@ -219,6 +239,7 @@ _RULES = [
 
     _rule("?", "good (?:morning|afternoon|evening|night)"),
     *(_rule("P", words, _always(part), weak=True) for words, part in _PARTS.items()),
+    _rule("T", "이맘 ?때|이 ?시[간각]대?(?=쯤|에| |$)|(?:this|same) time(?= yesterday| last)|(?<=day at )this time", weak=True),
     _rule("C", "정오|noon|midday", _always(Clock((12,)))),
     _rule("C", "자정|midnight", _always(Clock((0, 24)))),
     _rule("CZ", rf"{_HH_MM}(?:z|(?= ?\+[0-9]{{2}}:?[0-9]{{2}}| -[01][0-9][03]0) ?{_OFFSET})",
@@ -226,6 +247,10 @@ _RULES = [
     # `1400` and `14.30` are figures, except where only a clock can stand.
     _rule("C", r"(?=[0-9]{4} ?(?:utc|gmt|kst)|(?<=day at )|(?<=at )..h)([012][0-9])[.h]?([0-5][0-9])(?!%)",
           lambda m: _digital_clock(m[1], m[2], None)),
+    _rule("C", rf"(?:{_AFTER_AN_EVENT})([01][0-9]|2[0-3])([0-5][0-9])(?=$|[?!]|[.,](?![0-9])| (?:yest|today|on))",
+          lambda m: _digital_clock(m[1], m[2], None)),
+    _rule("C", rf"(?:{_AFTER_AN_EVENT}|(?<=^at )|(?<=^and at )|(?<=about at ))(1[0-2]|[1-9])(?= ?[?]*$)",
+          lambda m: _clock(m[1])),
     _rule("C", "(?<=around )([0-9]|1[0-2])-?ish(?=$|[?!.,]| yest| to| this| last)", lambda m: _clock(m[1])),
     _rule("C", rf"{_HH_MM}(?:{_MERIDIEM}|-?ish)?(?!:[0-9])", lambda m: _digital_clock(*m.groups())),
     _rule("C", rf"([0-9]{{1,2}})(?:\.([0-9]{{2}}))?{_MERIDIEM}",

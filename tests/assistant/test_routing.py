@@ -34,7 +34,6 @@ INVENTORY = parse_inventory({"servers": FLEET})
         ("pay-prd에서 orders 테이블 락 있어?", ["pay-prd"], "ko"),
         ("pay-prd 주문내역 조회가 느려요", ["pay-prd"], "ko"),
         ("pay-prd 이거 인덱스 타나요? select * from orders where shop = 'x-prd'", ["pay-prd"], "ko"),
-        ("orders에 컬럼 하나 추가할건데 지금 돌려도 되나요 ㅠ", ["order-prd"], "ko"),
         ("회원db member-stg 느려요", ["member-stg"], "ko"),
         ("is settlement-batch holding InnoDB locks on member-prd, read-only?", ["member-prd"], "en"),
         ("order-prd에서 shop-api-prd가 락 잡고있나?", ["order-prd"], "ko"),
@@ -157,9 +156,9 @@ async def test_under_an_alert_its_server_is_meant(bench):
     assert (await bench.ask("이거 무시해도됨?", above=[alert]))[0].servers == ["pay-prd"]
 
 
-async def test_a_question_about_the_fleet_sweeps_it(bench):
-    assert (await bench.ask("which prod dbs have txns open >10min", thread="t")).prose.startswith("**5 of 5")
-    assert (await bench.ask("and now?", thread="t")).prose.startswith("**5 of 5")
+async def test_a_question_about_the_group_sweeps_it(bench):
+    assert (await bench.ask("which prod dbs have txns open >10min", thread="t")).prose.startswith("**4 of 4")
+    assert (await bench.ask("and now?", thread="t")).prose.startswith("**4 of 4")
 
 
 @pytest.mark.parametrize(

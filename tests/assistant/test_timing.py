@@ -52,7 +52,7 @@ async def test_a_window_up_to_now_is_live_and_its_earlier_part_a_gap(bench, when
     "text",
     [
         "오늘밤 11시반부터 두시간 pay-prd랑 리더들 알람 좀 꺼줘",
-        "mute all servers until 3",
+        "please mute order-prd's alerts until 3",
         "pay-prd 추석 때 매출 합계",
         "pay-prd 아까 이거 느리던데 select * from t where at > '2026-12-01 03:00'",
         "기억해둬 정산은 매월 1일 2~5시 cpu 높은게 정상",

@@ -51,6 +51,8 @@ PAST = cases("""
     12월 25~27일; 12월 25일~27일; Dec 25-27; dec 25th to 27th; 12/25~27; 25 Dec to 27 Dec = 12-25 00:00 12-28 00:00
     12/30~1/2 = 12-30 00:00 01-03 00:00
     주말; last weekend = 01-02 00:00 01-04 00:00
+    어제 이맘때; 어제 이 시간; this time yesterday; yesterday at this time = 01-05 15:50 01-05 16:50
+    지난주 이맘때; same time last week = 12-30 15:50 12-30 16:50
     어제 오후 3시 전후 10분 = 01-05 14:50 01-05 15:10
     2027-01-02T01:00:00Z; 2027-01-02 10:00:00.123+09; 2027-01-01T20:00-05:00; 2027-01-02 01:00 UTC = 01-02 09:30 01-02 10:30
     2027-01-02T10:00:00+09:00/2027-01-02T02:00:00Z; 2027-01-02 10:00-11:00; 1월 2일 01:00~02:00 UTC = 01-02 10:00 01-02 11:00
@@ -314,3 +316,22 @@ def test_window_is_said_with_its_dates_and_zones():
     assert say_moment(night.start, ZoneInfo("Asia/Dubai")).en == "Wed 2027-01-06 18:30 UTC+04"
     change = read_window("2026-11-01T05:30Z/2026-11-01T06:30Z", NOW)
     assert say_window(change, NEW_YORK).en == "Sun 2026-11-01 01:30 EDT to 01:30 EST"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("1/5 cpu", "01-05 00:00 01-06 00:00"),
+        ("at 3?", "01-06 14:30 01-06 15:30"),
+        ("what happened at 3?", "01-06 14:30 01-06 15:30"),
+        ("cpu spike at 1430", "01-06 14:15 01-06 14:45"),
+        ("어제 이맘때 cpu 어땠어", "01-05 15:50 01-05 16:50"),
+        ("how was it this time yesterday", "01-05 15:50 01-05 16:50"),
+        ("connections peaked at 1430", None),
+        ("load is at 3?", None),
+        ("3/4 of cpu is gone", None),
+        ("이 시간에 원래 느려요?", None),
+    ],
+)
+def test_a_bare_figure_is_a_time_only_where_its_neighbours_say_so(question, expected):
+    assert shown(find_window(question, NOW)) == expected
