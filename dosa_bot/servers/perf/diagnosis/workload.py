@@ -48,6 +48,7 @@ class Counters:
     age_seconds: float = 0  # How long they have been counting
     is_age_exact: bool = False  # Otherwise at least that long
     deadlocks: int = 0
+    transactions: int = 0  # PostgreSQL: those that wrote
     temp_bytes: int = 0
     forced_checkpoints: int = 0
     checkpoints_age_seconds: float | None = None  # They are reset apart from the rest.
@@ -154,6 +155,13 @@ class Workload:
     @property
     def sample_seconds(self) -> float | None:
         return max(self.counters.at_seconds - self.first.at_seconds, 0.001) if self.first else None
+
+    @property
+    def transactions_per_second(self) -> float:
+        seconds = self.sample_seconds
+        return (
+            (self.counters.transactions - self.first.transactions) / seconds if self.first and seconds else 0
+        )
 
     def recent(self, counter: str, limits: Thresholds) -> tuple[int, float] | None:
         """How much a counter grew lately and in how many seconds, or None when that cannot be told."""

@@ -73,6 +73,8 @@ INCIDENTS = [
     ("cleanup_blocked", "1", snapshot(activity([idle(1, snapshot_age=0)], engine="mysql"), counters=Counters(history_length=50_000))),
     ("cleanup_blocked", "ro", snapshot(tables=[table(dead_rows=900_000)], replicas=[Replica("ro", snapshot_age=900_000)])),
     ("vacuum_behind", "public.orders", snapshot(tables=[table(dead_rows=900_000, changed_rows=900_000)])),
+    # A replica that trails a busy source by a second holds nothing back.
+    ("vacuum_behind", "public.orders", snapshot(counters=Counters(1, transactions=2000), tables=[table(dead_rows=900_000, vacuumed_seconds_ago=60)], replicas=[Replica("ro", snapshot_age=2000)])),
     ("vacuum_behind", "purge", snapshot(counters=Counters(history_length=500_000))),
     ("bloat", "public.orders", snapshot(spaces=[TableSpace("public", "orders", bytes=9000 * MB, needed_bytes=MB)])),
     ("wraparound_risk", "shop: orders", snapshot(wraparound=[Wraparound("shop", 1_500_000_000, 1, "orders")])),
@@ -111,6 +113,7 @@ LOOK_ALIKES = {
     "whole pages logged after a checkpoint": snapshot(**written(12, 1024), statements=[load("UPDATE orders", {"calls": 900, "page_images": 1300})]),
     "checkpoints counted before a reset": snapshot(first=Counters(written_bytes=MB, forced_checkpoints=900), counters=Counters(1, 60, True, forced_checkpoints=900, checkpoints_age_seconds=YEAR, written_bytes=3 * MB, log_bytes=1024 * MB)),
     "an old deadlock": snapshot(counters=Counters(last_deadlock=Deadlock(86400, "shop.orders", [], 1))),
+    "a small hot table just vacuumed": snapshot(tables=[table(rows=10, dead_rows=12_000, vacuumed_seconds_ago=5)]),
     "a tiny hot table": snapshot(tables=[table(rows=10, changed_rows=90_000)]),
     "a table that autovacuum keeps up with": snapshot(activity([idle(1, 2, snapshot_age=90)]), replicas=[Replica("ro", snapshot_age=50)], tables=[table(rows=20_000, dead_rows=30_000, changed_rows=30_000, vacuumed_seconds_ago=1, is_autovacuumed=True)]),
     "a table that autoanalyze keeps up with": snapshot(tables=[table(rows=20_000, changed_rows=30_000, is_autoanalyzed=True)]),

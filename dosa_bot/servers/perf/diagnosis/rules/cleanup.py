@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.language import Words
 from dosa_bot.servers.perf.diagnosis.catalogue import TableStats
 from dosa_bot.servers.perf.diagnosis.causes import ADDS_IO, Cause, others
@@ -72,11 +73,7 @@ def cleanup_causes(snapshot: Snapshot) -> Iterator[Cause]:
     dead = full_of_dead_rows(snapshot)
     if not dead and history < max(limits.history_length, 1):
         return
-    behind = [
-        each
-        for each in dead
-        if not each.is_autovacuumed or each.dead_rows >= limits.table_rows * _BACKLOG_FACTOR
-    ]
+    behind = [each for each in dead if not _is_churn(each, limits)]
     # Where autovacuum comes every minute, whatever was running at the time is older than the last vacuum.
     vacuumed_seconds_ago = (
         behind[0].vacuumed_seconds_ago if behind and not behind[0].is_autovacuumed else None
@@ -96,6 +93,15 @@ def cleanup_causes(snapshot: Snapshot) -> Iterator[Cause]:
             next_step=_SLOW_WRITES,
             risk=_TAKES_RESTART,
         )
+
+
+def _is_churn(table: TableStats, limits: Thresholds) -> bool:
+    """A modest pile in a table that is looked after, or that is small and was vacuumed lately."""
+    is_vacuumed = (
+        table.vacuumed_seconds_ago is not None and table.vacuumed_seconds_ago <= limits.recent_seconds
+    )
+    is_tended = table.is_autovacuumed or (is_vacuumed and table.rows < limits.table_rows)
+    return is_tended and table.dead_rows < limits.table_rows * _BACKLOG_FACTOR
 
 
 def _dead_rows(table: TableStats) -> Words:

@@ -11,7 +11,7 @@ from dosa_bot.servers.perf.diagnosis.rules.transactions import ending_risk, who
 from dosa_bot.servers.perf.diagnosis.snapshot import Snapshot
 
 # A working replica or consumer always trails a little.
-_TRAILING_TRANSACTIONS = 100_000
+_TRAILING_TRANSACTIONS, _TRAILING_SECONDS = 100_000, 30
 _SLOT = Words(ko="복제 슬롯 {name}", en="slot {name}")
 _REPLICA = Words(ko="레플리카 {name}", en="replica {name}")
 _HOLDS_BACK = Words(
@@ -47,6 +47,7 @@ def oldest_holder(
     """
     ago = math.inf if vacuumed_seconds_ago is None else vacuumed_seconds_ago
     floor = 1 if ago <= snapshot.limits.recent_seconds else _TRAILING_TRANSACTIONS
+    floor = max(floor, int(snapshot.workload.transactions_per_second * _TRAILING_SECONDS))
     holders = [
         *_sessions(snapshot, min(snapshot.limits.long_transaction_seconds, ago), is_server_wide),
         *_followers(snapshot, floor, is_server_wide),
