@@ -199,6 +199,7 @@ class Done(_Frozen):
     output_tokens: int = 0
     cost_usd: float = 0.0
     seconds: float = 0.0
+    unsupported_figures: int = 0  # Numbers and ids in the model's prose that no evidence bears out
 
 
 Event = Annotated[

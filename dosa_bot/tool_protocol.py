@@ -35,6 +35,7 @@ WRITE_ID_PATTERN = r"[A-Za-z0-9_-]{8,64}"
 EVENTS = "dosa/events"
 PLAN = "dosa/plan"
 OUTCOME = "dosa/outcome"
+IS_WHOLE = "dosa/is_whole"  # Only on a query of application data: its table holds every row and value
 
 # In an HTTP request's ASGI `scope["state"]`: False makes that request read only
 MAY_WRITE = "may_write"

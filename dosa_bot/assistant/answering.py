@@ -13,14 +13,19 @@ from dosa_bot.assistant import commands, naming, reading, routing, timing, write
 from dosa_bot.assistant.access import Access, Gate
 from dosa_bot.assistant.approvals.asking import Writes
 from dosa_bot.assistant.approvals.desk import Desk
+from dosa_bot.assistant.classifying import settle
+from dosa_bot.assistant.data_questions import DataQuestion, is_about_data
 from dosa_bot.assistant.dispatch import Dispatcher, Emit, list_reports
+from dosa_bot.assistant.exhibits import Exhibits
 from dosa_bot.assistant.explaining import Explanation, no_model
 from dosa_bot.assistant.gathering import Gathered, gather, gather_live
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.investigating import Case, Telling, for_the_model, over_the_cap
 from dosa_bot.assistant.links import Link
-from dosa_bot.assistant.model import Model, ModelFailed, Spending
+from dosa_bot.assistant.model import Model, ModelFailed
 from dosa_bot.assistant.prompts import Prompts
+from dosa_bot.assistant.prose import Tally
+from dosa_bot.assistant.queries import Queries
 from dosa_bot.assistant.request import first_message
 from dosa_bot.assistant.sweep import sweep
 from dosa_bot.assistant.weighing import tell
@@ -87,10 +92,10 @@ class Assistant:
         return self._stream(partial(self._investigate, case))
 
     async def _stream(
-        self, do: Callable[[Emit, Spending], Coroutine[None, None, None]]
+        self, do: Callable[[Emit, Tally], Coroutine[None, None, None]]
     ) -> AsyncGenerator[Event, None]:
         """Closing the generator stops the work, the queries and the model's stream included."""
-        started, spending = time.monotonic(), Spending()
+        started, spending = time.monotonic(), Tally()
         events: asyncio.Queue[Event | None] = asyncio.Queue()
         work = asyncio.create_task(do(events.put_nowait, spending))
         work.add_done_callback(lambda _: events.put_nowait(None))
@@ -107,9 +112,10 @@ class Assistant:
             output_tokens=spending.output_tokens,
             cost_usd=round(spending.cost_usd, 6),
             seconds=round(time.monotonic() - started, 3),
+            unsupported_figures=spending.unsupported_figures,
         )
 
-    async def _work(self, question: Question, send: Emit, spending: Spending) -> None:
+    async def _work(self, question: Question, send: Emit, spending: Tally) -> None:
         language: Language = "en"
         try:
             language = reading.language_of(naming.fold(reading.tidy(question.text[:500])), None) or "en"
@@ -134,7 +140,7 @@ class Assistant:
             log.exception("An answer failed")
             send(Error(message=Unexpected().say(language)))
 
-    async def _investigate(self, case: Case, send: Emit, spending: Spending) -> None:
+    async def _investigate(self, case: Case, send: Emit, spending: Tally) -> None:
         """Whatever the alert says, it has Dosa's own read tools, on its own server, with no earlier turns."""
         language, asker = case.language, case.audience
         try:
@@ -157,7 +163,8 @@ class Assistant:
             # The note and the evidence say all there is to say of an expected alert.
             if self._model.is_configured and verdict.verdict != "expected":
                 if await case.may_explain():
-                    await self._explain(inquiry, plan, gathered, spending, for_the_model(verdict))
+                    queries = Queries(inquiry, Exhibits(language))
+                    await self._explain(queries, plan, gathered, spending, for_the_model(verdict))
                 else:
                     inquiry.emit(over_the_cap(inquiry))
             if buttons:
@@ -192,7 +199,7 @@ class Assistant:
             text, language, now, inventory, turns, question.above, tools, send, writes, self._logbook
         )
 
-    async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Spending) -> None:
+    async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Tally) -> None:
         reports = partial(list_reports, self._links, access)
         if command := await commands.recognise(inquiry.text, is_command, inquiry.inventory, reports):
             await command.run(inquiry, command)
@@ -211,37 +218,66 @@ class Assistant:
             inquiry.emit(Route(servers=plan.servers, intent="unclear", language=inquiry.language))
             inquiry.emit(Clarify(question=unclear.say(inquiry.language)))
             return
+        plan = await settle(plan, inquiry.text, self._model, spending)
         inquiry.emit(
             Route(servers=plan.servers, window=inquiry.window, intent=plan.intent, language=inquiry.language)
         )
+        # "And by week?" after a chart wants a chart.
+        was_charted = reading.is_short(inquiry.text) and any(turn.has_chart for turn in inquiry.turns[-1:])
+        queries = Queries(inquiry, Exhibits(inquiry.language, plan.wants_chart or was_charted))
+        if is_about_data(plan):
+            await self._answer_from_data(queries, plan, spending)
+            return
+        inquiry.holds_charts = self._model.is_configured
         gathered = await self._gather(inquiry, plan)
+        if plan.sql and plan.intent == "diagnose":  # An incident, told with its statement
+            planned = await DataQuestion(inquiry, plan, queries).gather()
+            gathered = Gathered([*gathered.evidence, *planned.evidence], gathered.rulings)
         if not self._model.is_configured:
             tell(inquiry, gathered.rulings)
             inquiry.emit(no_model(inquiry))
             return
-        await self._explain(inquiry, plan, gathered, spending)
+        await self._explain(queries, plan, gathered, spending)
         if not inquiry.prose():
             tell(inquiry, gathered.rulings)
 
+    async def _answer_from_data(self, queries: Queries, plan: routing.Plan, spending: Tally) -> None:
+        data = DataQuestion(queries.inquiry, plan, queries)
+        gathered = await data.gather()
+        if not gathered.evidence:
+            return
+        if self._model.is_configured:
+            has_explained = await self._explain(queries, plan, gathered, spending)
+        else:
+            has_explained = False
+            queries.finish(with_insight=True)
+            queries.inquiry.emit(no_model(queries.inquiry))
+        if not has_explained:
+            data.show_tables()
+
     async def _explain(
-        self, inquiry: Inquiry, plan: routing.Plan, gathered: Gathered, spending: Spending, *more: str
-    ) -> None:
+        self, queries: Queries, plan: routing.Plan, gathered: Gathered, spending: Tally, *more: str
+    ) -> bool:
+        inquiry = queries.inquiry
         system = self._prompts.system_prompt(_subject(inquiry, plan, gathered))
         message = "\n\n".join([first_message(inquiry, plan.servers, gathered), *more])
-        await Explanation(inquiry, self._settings, spending).write(self._model, system, message)
+        explanation = Explanation(inquiry, self._settings, spending, queries)
+        has_explained = await explanation.write(self._model, system, message, gathered.evidence)
+        queries.finish(with_insight=not has_explained)
+        return has_explained
 
     async def _gather(self, inquiry: Inquiry, plan: routing.Plan) -> Gathered:
         if plan.is_fleet:
             return Gathered(await sweep(inquiry))
-        if not plan.servers or (plan.intent == "data" and self._model.is_configured):
+        if not plan.servers:
             return Gathered()
         if plan.lacks_reader:
             inquiry.emit(
                 Gap(server=plan.servers[0], what=inquiry.say(_READERS), why=inquiry.say(_NO_READERS))
             )
-        if plan.intent in ("act", "data"):
+        if plan.intent == "act":
             return await gather_live(inquiry, plan.servers, plan.reports)
-        return await gather(inquiry, plan.servers, plan.reports)
+        return await gather(inquiry, plan.servers, plan.reports, plan.table)
 
 
 def _as_turn(occasion: Occasion, now: datetime, language: Language) -> Turn:

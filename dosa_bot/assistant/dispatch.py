@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mcp import types
@@ -51,6 +51,7 @@ class Outcome:
     text: str  # For the model
     events: Sequence[Event] = ()
     is_error: bool = False
+    is_whole: bool | None = None  # None unless it was a query of application data
 
 
 def show_nothing(event: Event) -> None:
@@ -116,7 +117,7 @@ class Dispatcher:
         key = json.dumps([tool, checked], sort_keys=True)
         if key in self._calls:
             earlier = await asyncio.shield(self._calls[key])
-            return Outcome(_REPEATED + earlier.text, earlier.events, earlier.is_error)
+            return replace(earlier, text=_REPEATED + earlier.text)
         self.touched.update(server.name for server in servers)
         self._calls[key] = asyncio.create_task(self._run(tool, checked, servers, show, seconds, via))
         try:
@@ -171,7 +172,8 @@ class Dispatcher:
         for event in events:
             if event not in ahead:
                 show(event)
-        return Outcome(text, [*(event for event in ahead if event not in events), *events], result.is_error)
+        events = [*(event for event in ahead if event not in events), *events]
+        return Outcome(text, events, result.is_error, (result.meta or {}).get(tool_protocol.IS_WHOLE))
 
     def _gap(self, what: str, why: Words) -> Gap:
         return Gap(what=what, why=why.say(self._language))

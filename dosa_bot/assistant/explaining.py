@@ -3,15 +3,20 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from dosa_bot.assistant.approvals.refusals import CannotAsk
+from dosa_bot.assistant.dispatch import show_nothing
 from dosa_bot.assistant.inquiry import Inquiry
 from dosa_bot.assistant.links import is_write
-from dosa_bot.assistant.model import Conversation, Model, ModelFailed, ModelTurn, Spending
+from dosa_bot.assistant.model import Conversation, Model, ModelFailed, ModelTurn
+from dosa_bot.assistant.prose import Prose, Tally
+from dosa_bot.assistant.queries import Queries, is_of_data
 from dosa_bot.assistant.request import fenced
+from dosa_bot.assistant.sources import Evidence
 from dosa_bot.errors import DosaError, Unexpected
-from dosa_bot.events import Error, Event, Gap, Text
+from dosa_bot.events import Chart, Error, Event, Gap, Table
 from dosa_bot.language import Words
 from dosa_bot.settings import Settings
 from dosa_bot.store.approvals import RedisAway
@@ -20,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _LAST_CALL_AT = 0.75  # Of the time or cost budget: the rest is for writing the answer.
 _MOST_CALLS_A_TURN = 16
+_SQL_TOOLS = ("query_data", "execute_sql")
 
 _EXPLAINING = Words(ko="분석 중", en="Working out the explanation")
 _CALLING = Words(ko="추가 확인 중: {calls}", en="Looking further: {calls}")
@@ -66,16 +72,34 @@ def no_model(inquiry: Inquiry) -> Gap:
 class Explanation:
     """Whatever goes wrong, what was shown stands, and one gap says what is missing and why."""
 
-    def __init__(self, inquiry: Inquiry, settings: Settings, spending: Spending) -> None:
+    def __init__(self, inquiry: Inquiry, settings: Settings, spending: Tally, queries: Queries) -> None:
         self._inquiry = inquiry
+        self._queries = queries
+        self._prose = Prose(inquiry, queries.exhibits)
         self._settings = settings
         self._spending = spending
         self._started = time.monotonic()
-        self._written = 0  # Characters of the current turn
         self._writes: set[str] = set()
 
-    async def write(self, model: Model, system: list[str], first_message: str) -> None:
+    async def write(
+        self, model: Model, system: list[str], first_message: str, evidence: Sequence[Evidence]
+    ) -> bool:
+        """Whether the model ended with something to say."""
         inquiry = self._inquiry
+        charts = (
+            [
+                line
+                for each in evidence
+                for line in self._queries.exhibits.hold(e for e in each.events if isinstance(e, Chart))
+            ]
+            if inquiry.holds_charts
+            else []
+        )
+        if charts:
+            first_message = "\n\n".join([fenced("charts to place", "\n".join(charts)), first_message])
+        self._prose.rests_on(
+            first_message, (e for each in evidence if not each.is_recorded for e in each.events)
+        )
         inquiry.progress(_EXPLAINING)
         try:
             async with asyncio.timeout(self._settings.dosa_max_seconds):
@@ -93,15 +117,18 @@ class Explanation:
                     model, Conversation(system, tools, [{"role": "user", "content": first_message}])
                 )
         except TimeoutError:
+            self._prose.flush()
             self._fall_short(_OUT_OF_TIME)
         except ModelFailed as error:
             log.warning("No explanation: %s", error)
-            self._unwrite()
+            self._prose.unwrite()
             self._fall_short(error.words)
         except Exception:
             log.exception("The explanation failed")
-            self._unwrite()
+            self._prose.unwrite()
             self._fall_short(Unexpected().words)
+        self._spending.unsupported_figures = await self._prose.count_unsupported()
+        return self._prose.has_words and not self._queries.is_out_of_tries
 
     async def _loop(self, model: Model, conversation: Conversation) -> None:
         client = await model.client()
@@ -112,18 +139,22 @@ class Explanation:
                 conversation,
                 self._spending,
                 may_call_tools=not is_last,
-                write=self._write,
-                unwrite=self._unwrite,
+                write=self._prose.write,
+                unwrite=self._prose.unwrite,
             )
+            self._prose.flush()
             calls = [block for block in turn.blocks if block["type"] == "tool_use"]
             if not self._goes_on(turn, calls):
                 return self._conclude(turn, limit)
             if is_last:
                 break
-            self._written = 0
+            self._prose.next_turn()
+            self._queries.next_turn()
             if turn.blocks:
                 conversation.messages.append({"role": "assistant", "content": turn.blocks})
             results = await self._run(calls, are_sound=turn.stop_reason != "schema_enforcement_failed")
+            if self._queries.is_out_of_tries:
+                return None
             if self._spending.cost_usd >= self._settings.dosa_max_cost_usd:
                 return self._fall_short(_OUT_OF_MONEY)
             limit = self._limit_near(step)
@@ -140,11 +171,11 @@ class Explanation:
 
     def _conclude(self, turn: ModelTurn, limit: Words | None) -> None:
         if turn.stop_reason == "refusal":
-            self._unwrite()
+            self._prose.unwrite()
             self._fall_short(_REFUSED)
         elif turn.stop_reason not in ("end_turn", "stop_sequence", "tool_use"):
             self._fall_short(_CUT_SHORT.get(turn.stop_reason, _STOPPED))
-        elif not self._written:
+        elif not self._prose.has_begun:
             self._fall_short(_SAID_NOTHING)
         elif limit:
             self._inquiry.emit(Gap(what=self._inquiry.say(_FURTHER), why=self._inquiry.say(limit)))
@@ -174,8 +205,19 @@ class Explanation:
             return _result(call, _MALFORMED, is_error=True)
         if call["name"] in self._writes:
             return await self._ask_to_write(call)
-        outcome = await self._inquiry.tools.call(call["name"], call["input"], self._show)
-        return _result(call, fenced("tool result", outcome.text), outcome.is_error)
+        inquiry, tool = self._inquiry, call["name"]
+        show = show_nothing if tool in _SQL_TOOLS else self._show
+        outcome = await inquiry.tools.call(tool, self._queries.completed(tool, call["input"]), show)
+        if is_of_data(outcome):
+            text = await self._queries.take(outcome)
+            self._prose.rests_on(text)
+        else:
+            unsaid = [event for event in outcome.events if event not in inquiry.said]
+            for event in unsaid if tool in _SQL_TOOLS else ():
+                self._show(event)
+            text = "\n".join([outcome.text, *self._queries.exhibits.hold(unsaid)])
+            self._prose.rests_on(text, () if tool == "history" else outcome.events)
+        return _result(call, fenced("tool result", text), outcome.is_error)
 
     async def _ask_to_write(self, call: dict[str, Any]) -> dict[str, Any]:
         try:
@@ -186,29 +228,16 @@ class Explanation:
                 self._inquiry.emit(refusal)
             return _result(call, f"{_NOT_ASKED}\n{fenced('reason', error.say('en'))}", is_error=True)
         card = "\n".join([approval.title, *approval.lines])
+        self._prose.rests_on(card)
         return _result(call, f"{_PENDING}\n{fenced('the card', card)}", is_error=False)
 
     def _show(self, event: Event) -> None:
         # A call that failed is the model's to mend or to mention. The answer as a whole has not failed.
-        if not isinstance(event, Error):
+        if not isinstance(event, Error | Table | Chart):
             self._inquiry.emit(event)
 
-    def _write(self, text: str) -> None:
-        if not self._written:
-            if not (text := text.lstrip()):
-                return
-            if self._inquiry.prose():
-                text = f"\n\n{text}"
-        self._written += len(text)
-        self._inquiry.emit(Text(text=text))
-
-    def _unwrite(self) -> None:
-        if self._written:
-            self._inquiry.emit(Text(text="", retract=self._written))
-        self._written = 0
-
     def _fall_short(self, why: Words) -> None:
-        what = _THE_REST if self._written else _EXPLANATION
+        what = _THE_REST if self._prose.has_begun else _EXPLANATION
         self._inquiry.emit(Gap(what=self._inquiry.say(what), why=self._inquiry.say(why)))
 
 

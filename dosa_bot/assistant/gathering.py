@@ -30,12 +30,14 @@ class Gathered:
     rulings: Sequence[Ruling] = ()
 
 
-async def gather(inquiry: Inquiry, names: Sequence[str], reports: Sequence[str]) -> Gathered:
+async def gather(
+    inquiry: Inquiry, names: Sequence[str], reports: Sequence[str], table: str | None = None
+) -> Gathered:
     inquiry.progress(_CHECKING, servers=", ".join(names))
     history, blind = _history(inquiry, names)
     records = filter(None, (sources.record(inquiry, inquiry.inventory.servers[name]) for name in names))
     async with asyncio.TaskGroup() as group:
-        live = [group.create_task(_from_database(inquiry, name, reports)) for name in names]
+        live = [group.create_task(_from_database(inquiry, name, reports, table)) for name in names]
         recorded = {group.create_task(_after(live, inquiry, each)): each for each in records}
         leads = [*live, *recorded]
         recorded |= {group.create_task(_after(leads, inquiry, each)): each for each in history}
@@ -80,7 +82,9 @@ def _history(inquiry: Inquiry, names: Sequence[str]) -> tuple[list[Source], list
     return history, blind
 
 
-async def _from_database(inquiry: Inquiry, name: str, reports: Sequence[str]) -> list[Evidence]:
+async def _from_database(
+    inquiry: Inquiry, name: str, reports: Sequence[str], table: str | None = None
+) -> list[Evidence]:
     source = sources.database(inquiry, inquiry.inventory.servers[name])
     if source is None or not inquiry.is_live:
         return []
@@ -89,7 +93,7 @@ async def _from_database(inquiry: Inquiry, name: str, reports: Sequence[str]) ->
     kinds = {each.kind for each in _findings(evidence)}
     for report in reports if diagnosis.has_answered else ():
         if report != "locks" or not kinds & {"lock_chain", "ddl_lock_queue"}:
-            evidence.append(await sources.report(name, report).read(inquiry, inquiry.emit))
+            evidence.append(await sources.report(name, report, table).read(inquiry, inquiry.emit))
     return evidence
 
 
@@ -102,7 +106,8 @@ async def _after(leads: Sequence[asyncio.Task[Any]], inquiry: Inquiry, source: S
 
 def _show(inquiry: Inquiry, evidence: Evidence) -> None:
     """What has not been said yet. Of the charts, the first is the one that was asked about."""
-    further: list[Event] = [event for event in evidence.events if isinstance(event, Chart)][1:]
+    charts: list[Event] = [event for event in evidence.events if isinstance(event, Chart)]
+    further = charts if inquiry.holds_charts else charts[1:]
     # A trouble that still stands was said by the diagnosis, with its remedy.
     said = {(each.server, each.kind, each.culprit) for each in inquiry.said if isinstance(each, Finding)}
     further += [

@@ -11,6 +11,7 @@ from dosa_bot.assistant.approvals.refusals import NotFromHere
 from dosa_bot.assistant.dispatch import Dispatcher, Emit
 from dosa_bot.events import (
     Approval,
+    Chart,
     Checked,
     Clarify,
     Error,
@@ -32,6 +33,7 @@ from dosa_bot.store.episodes import Logbook
 from dosa_bot.store.threads import OpenQuestion, Turn
 
 _KEPT_CHARACTERS = 1500
+_KEPT_SQL = 6000
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Inquiry:
     window: Window | None = None  # None means now
     is_fleet: bool = False
     open_question: OpenQuestion | None = None
+    last_sql: str | None = None  # Of application data
+    holds_charts: bool = False  # Those of the evidence wait for the model to place them.
     said: list[Event] = field(default_factory=list)
 
     @property
@@ -97,6 +101,9 @@ class Inquiry:
                 prose = prose[: len(prose) - event.retract] + event.text
         return prose
 
+    def paragraph(self, markdown: str) -> Text:
+        return Text(text=f"\n\n{markdown}" if self.prose() else markdown)
+
     def as_turn(self) -> Turn:
         """What a follow-up needs. It measures again, so a table leaves only its title and SQL behind."""
         facts = "\n".join(filter(None, map(_digest, self.said)))
@@ -114,6 +121,8 @@ class Inquiry:
             answer=f"{facts[:_KEPT_CHARACTERS]}\n{prose[:_KEPT_CHARACTERS]}".strip(),
             # After a sweep, "who is that client?" is about the one server that had a finding.
             servers=(blamed if len(blamed) == 1 else []) if self.is_fleet else routed,
+            sql=self.last_sql and self.last_sql[:_KEPT_SQL],
+            has_chart=bool(self.last_sql) and any(isinstance(event, Chart) for event in self.said),
             window=self.window,
             is_fleet=self.is_fleet,
             touched=sorted(self.tools.touched.union(routed)),

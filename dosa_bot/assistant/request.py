@@ -51,6 +51,7 @@ def first_message(inquiry: Inquiry, servers: Sequence[str], gathered: Gathered) 
             f"[{turn.at.astimezone(zone):%Y-%m-%d %H:%M:%S}] Asked: {turn.question}\n"
             + (f"Window: {as_argument(turn.window)}\n" if turn.window else "")
             + f"Dosa: {turn.answer}"
+            + (f"\nIts SQL: {turn.sql}" if turn.sql and turn.sql not in turn.answer else "")
             for turn in inquiry.turns
         ]
         parts.append(fenced("earlier turns; their figures are out of date", "\n".join(lines)))

@@ -43,6 +43,7 @@ _ASK_FOR_RECORD = Words(
     ko="서버 이름으로 물어보면 기록된 이력을 봅니다.", en="Ask about it by name for its recorded history."
 )
 _NOT_READ = Words(ko="지금 상태만 확인했습니다.", en="Only its present state was checked.")
+_TOO_LONG_TO_SHOW = ("question", "glossary")
 _USUAL_METRICS = ("cpu", "connections", "memory")
 _DATADOG_METRICS = {name: name for name in (*_USUAL_METRICS, "storage")} | {"lag": "replica_lag"}
 
@@ -53,6 +54,7 @@ class Evidence:
     text: str
     server: str | None = None
     events: Sequence[Event] = ()
+    has_failed: bool = False
 
     @property
     def is_recorded(self) -> bool:
@@ -74,7 +76,9 @@ class Source:
     @property
     def label(self) -> str:
         given = {"server": self.server, **self.arguments}
-        shown = [f"{name}={value}" for name, value in given.items() if value and name != "question"]
+        shown = [
+            f"{name}={value}" for name, value in given.items() if value and name not in _TOO_LONG_TO_SHOW
+        ]
         return f"{self.tool}({', '.join(shown)})" + ("" if given.get("when") else ", just now")
 
     async def read(self, inquiry: Inquiry, show: Emit = show_nothing) -> Evidence:
@@ -98,7 +102,7 @@ class Source:
             events.append(_unchecked(inquiry, self.server, self.what))
             show(events[-1])
         text = f"[gap] could not check {self.what.en}: {outcome.text}" if outcome.is_error else outcome.text
-        return Evidence(self.label, text, self.server, events)
+        return Evidence(self.label, text, self.server, events, outcome.is_error)
 
     def missed(self, inquiry: Inquiry, why: Words) -> Evidence:
         gap = Gap(server=self.server, what=inquiry.say(self.what), why=inquiry.say(why))
@@ -142,8 +146,8 @@ def record(inquiry: Inquiry, server: Server) -> Source | None:
     )
 
 
-def report(server: str, name: str) -> Source:
-    return Source("perf", "report", server, _REPORT.fill(name=name), {"name": name})
+def report(server: str, name: str, table: str | None) -> Source:
+    return Source("perf", "report", server, _REPORT.fill(name=name), {"name": name, "table": table})
 
 
 def aws(inquiry: Inquiry, server: Server) -> Source | None:

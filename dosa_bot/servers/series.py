@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
 from statistics import fmean
 
 from dosa_bot.events import Chart, Series, Table, Window
+from dosa_bot.figures.gaps import gaps_in
 from dosa_bot.language import Language, Words
 
 Point = tuple[datetime, float]
@@ -120,11 +122,17 @@ def summary_table(title: str, traces: Sequence[Trace], zone: tzinfo, language: L
 
 def chart(title: str, unit: str, traces: Sequence[Trace], zone: tzinfo, scale: float = 1) -> Chart:
     """`scale` turns the traces' values into `unit`."""
-    lines = [
-        Series(
+
+    def line(trace: Trace) -> Series:
+        points = trace.spikes or trace.points
+        # Thinning spaces points unevenly, so gaps are found first, and the points on both sides stay.
+        gaps = set(gaps_in(points))
+        edges = [point for pair in pairwise(points) if pair[0][0] in gaps for point in pair]
+        kept = sorted({*thin(points), *edges}, key=lambda point: point[0].timestamp())
+        return Series(
             name=trace.name,
-            points=[(at.astimezone(zone), value * scale) for at, value in thin(trace.spikes or trace.points)],
+            points=[(at.astimezone(zone), value * scale) for at, value in kept],
+            gaps=[at.astimezone(zone) for at, _ in kept if at in gaps],
         )
-        for trace in traces
-    ]
-    return Chart(title=title, unit=unit, series=lines)
+
+    return Chart(title=title, unit=unit, series=list(map(line, traces)))

@@ -32,6 +32,8 @@ class Turn(BaseModel):
     language: Language
     question: str
     answer: str = ""  # A digest, with no table's rows
+    sql: str | None = None  # The last query of application data that ran
+    has_chart: bool = False  # Its result was charted
     servers: list[str] = []  # What a follow-up is about
     window: Window | None = None  # None means the time at which it was asked
     is_fleet: bool = False

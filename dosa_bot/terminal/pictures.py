@@ -27,6 +27,7 @@ from dosa_bot.events import (
     Verdict,
 )
 from dosa_bot.language import Language, Words
+from dosa_bot.terminal.bars import bars
 from dosa_bot.when import say_window
 
 # Control codes drive a terminal, and direction marks reorder what it shows.
@@ -102,7 +103,7 @@ def picture(event: Event, language: Language, width: int) -> RenderableType | No
         case Table():
             return _table(event, language, width)
         case Chart():
-            return _chart(event, language)
+            return _chart(event, language, width)
         case Clarify():
             return Group(line(event.question, "bold"), *(line(f"  {each}", "cyan") for each in event.options))
         case Error():
@@ -189,10 +190,17 @@ def _records(names: list[Line], rows: list[list[Line]]) -> Grid:
     return grid
 
 
-def _chart(chart: Chart, language: Language) -> RenderableType:
+def _chart(chart: Chart, language: Language, width: int) -> RenderableType:
+    notice = [line(chart.notice, "yellow")] if chart.notice else []
+    if chart.categories:
+        named = [(line(series.name, "dim"), series.values) for series in chart.series]
+        drawn = bars(list(map(line, chart.categories)), named, chart.kind == "pie", language, width)
+        return Group(
+            line(f"{chart.title} ({chart.unit})" if chart.unit else chart.title, "bold"), drawn, *notice
+        )
     values = {series.name: [value for _, value in series.points] for series in chart.series if series.points}
     ranges = [
         line(_SERIES.say(language, name=name, low=min(each), high=max(each), unit=chart.unit))
         for name, each in values.items()
     ]
-    return Group(line(chart.title, "bold"), *ranges)
+    return Group(line(chart.title, "bold"), *ranges, *notice)

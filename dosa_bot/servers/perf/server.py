@@ -14,6 +14,7 @@ from dosa_bot.events import Table
 from dosa_bot.inventory import Inventory
 from dosa_bot.servers.briefing import reply_with
 from dosa_bot.servers.perf.connections import Fleet
+from dosa_bot.servers.perf.data.tools import add_data_tools
 from dosa_bot.servers.perf.ddl.review import review_ddl
 from dosa_bot.servers.perf.describe import describe
 from dosa_bot.servers.perf.diagnosis.diagnose import Diagnostician
@@ -130,6 +131,8 @@ async def open_server(
     toolset.add(tools.report, more=f"Names: {', '.join(library.reports)}.")
     for tool in (tools.execute_sql, tools.describe, tools.explain, tools.advise_indexes, tools.review_ddl):
         toolset.add(tool)
+    if any(server.read_rows for server in inventory.servers.values()):
+        add_data_tools(toolset, fleet)
     if any(server.allow_kill for server in inventory.servers.values()):
         toolset.add_write(end_session_write(fleet, diagnostician))
     stack = AsyncExitStack()

@@ -13,7 +13,6 @@ from dosa_bot.servers.perf.tuning import postgresql_plans
 from dosa_bot.servers.perf.tuning.catalogue import Name, Record, fetch_tables, records_of
 from dosa_bot.servers.perf.tuning.predicates import read_tables
 
-MAX_ROWS_EXAMINED = 5_000_000
 # PostgreSQL's cost covers joins, sorts and LIMIT. Scanning and grouping a row of usual width costs this much.
 _COST_OF_A_ROW = 0.05
 # Dosa's connections allow a column that is neither grouped nor aggregated, which gives any row's value.

@@ -130,3 +130,7 @@ def outline(sql: str, engine: Engine) -> str:
         return "'y'" if re.search("(?i)yy|mm|dd|hh", text) and "%" not in text else "''"
 
     return " ".join(_QUOTED[engine].sub(emptied, sql).lower().split())
+
+
+def is_query(sql: str, engine: Engine) -> bool:
+    return bool(re.match(r"[ (;]*(?:select|with|table|values)\b", outline(sql, engine)))

@@ -5,7 +5,6 @@ and sound SQL waits for neither the schema nor a second parser. Those only expla
 """
 
 import asyncio
-import re
 from dataclasses import replace
 
 from dosa_bot.errors import DosaError
@@ -14,21 +13,18 @@ from dosa_bot.inventory import Engine
 from dosa_bot.inventory.entries import PerfEntry
 from dosa_bot.language import Words
 from dosa_bot.servers.briefing import reply_with
-from dosa_bot.servers.perf.connections import Database, Rows
+from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.data import dialect
 from dosa_bot.servers.perf.data.cost import check_plan
 from dosa_bot.servers.perf.data.keeping import Schemas
 from dosa_bot.servers.perf.data.plain_errors import UNKNOWN_NAME, explain_warnings, in_plain_words
 from dosa_bot.servers.perf.data.schema import Schema
-from dosa_bot.servers.perf.execution import _THE_STATEMENT, _WHOLE_RESULT, _unmet_needs
+from dosa_bot.servers.perf.execution import THE_STATEMENT, WHOLE_RESULT, is_whole, unmet_needs
 from dosa_bot.servers.perf.failures import DatabaseFailure, Rejected
 from dosa_bot.servers.perf.guard import Access, refusals, run_vetted, vet
-from dosa_bot.servers.perf.results import Fitted, fit
+from dosa_bot.servers.perf.results import fit
 from dosa_bot.servers.toolset import Call, Reply
-
-IS_WHOLE = "dosa/is_whole"  # In the result's `_meta`
-_QUERY = re.compile(r"[ (;]*(?:select|with|table|values)\b")
-_VALUE_CUT_BY_MYSQL = ("Warning 1260:", "Warning 1301:")  # By group_concat_max_len or max_allowed_packet
+from dosa_bot.tool_protocol import IS_WHOLE
 
 
 class NotAQuery(DosaError):
@@ -41,21 +37,19 @@ class OtherDialect(DosaError):
     en = "Not run: this engine would take part of it to mean something else, with no error.\n{hints}"
 
 
-async def query_data(
-    call: Call, database: Database, schemas: Schemas, sql: str, caps: PerfEntry, max_rows_examined: int
-) -> Reply:
+async def query_data(call: Call, database: Database, schemas: Schemas, sql: str, caps: PerfEntry) -> Reply:
     server = database.server.name
     shown = Sql(server=server, sql=sql)
     try:
         vetted = await vet(database, sql, Access.ROWS)
         await asyncio.to_thread(_check_text, sql, database.engine)
-        await check_plan(database, vetted.sql, max_rows_examined)
+        await check_plan(database, vetted.sql, caps.max_rows_examined)
         rows = await run_vetted(database, vetted, Access.ROWS, caps.max_rows, caps.max_bytes)
-        unmet = await _unmet_needs(database, vetted.catalogues)
+        unmet = await unmet_needs(database, vetted.catalogues)
     except DosaError as error:
         if isinstance(error, DatabaseFailure) and not isinstance(error, Rejected):
             failure = error
-            reply = reply_with(call, lambda language: [shown, failure.gap(server, _THE_STATEMENT, language)])
+            reply = reply_with(call, lambda language: [shown, failure.gap(server, THE_STATEMENT, language)])
         else:
             reply = await _explained(call, error, database, schemas, shown)
         return replace(reply, is_error=True, meta={IS_WHOLE: False})
@@ -66,27 +60,18 @@ async def query_data(
         lambda language: [
             shown,
             fitted.table("", language),
-            *(each.gap(server, _WHOLE_RESULT, language) for each in unmet),
+            *(each.gap(server, WHOLE_RESULT, language) for each in unmet),
         ],
     )
-    return replace(reply, meta={IS_WHOLE: not unmet and _is_whole(rows, fitted)})
+    return replace(reply, meta={IS_WHOLE: not unmet and is_whole(rows, fitted)})
 
 
 def _check_text(sql: str, engine: Engine) -> None:
     # EXPLAIN ANALYZE would run a statement whose cost was never checked.
-    if not _QUERY.match(dialect.outline(sql, engine)):
+    if not dialect.is_query(sql, engine):
         raise NotAQuery
     if hints := dialect.quietly_wrong(sql, engine):
         raise OtherDialect(hints=_together([*hints, *dialect.likely_causes(sql, engine)]))
-
-
-def _is_whole(rows: Rows, fitted: Fitted) -> bool:
-    if rows.is_cut or len(fitted.rows) < len(rows.rows):
-        return False
-    is_shortened = fitted.rows != rows.rows and any(
-        cell and cell.endswith("…(cut)") for cell in fitted.rows[0]
-    )
-    return not is_shortened and not any(each.startswith(_VALUE_CUT_BY_MYSQL) for each in rows.warnings)
 
 
 async def _explained(call: Call, error: DosaError, database: Database, schemas: Schemas, shown: Sql) -> Reply:

@@ -2,7 +2,6 @@
 
 from dosa_bot.errors import DosaError
 from dosa_bot.servers.perf.connections import Database, Fleet
-from dosa_bot.servers.perf.data.cost import MAX_ROWS_EXAMINED
 from dosa_bot.servers.perf.data.finding import find_tables
 from dosa_bot.servers.perf.data.keeping import Schemas
 from dosa_bot.servers.perf.data.querying import query_data
@@ -21,9 +20,8 @@ class RowsNotHere(DosaError):
 
 
 class _DataTools:
-    def __init__(self, fleet: Fleet, max_rows_examined: int) -> None:
+    def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
-        self._max_rows_examined = max_rows_examined
         self._schemas = Schemas()
 
     async def find_tables(
@@ -37,7 +35,7 @@ class _DataTools:
         """Run one SELECT on application data, once its names, dialect and cost are checked. Aggregate in
         SQL: long results are cut."""
         target, caps = self._readable(call, server, database), self._fleet.inventory.perf
-        return await query_data(call, target, self._schemas, sql, caps, self._max_rows_examined)
+        return await query_data(call, target, self._schemas, sql, caps)
 
     def _readable(self, call: Call, server: str, database: str | None) -> Database:
         target = self._fleet.database(server, database)
@@ -46,7 +44,7 @@ class _DataTools:
         return target
 
 
-def add_data_tools(toolset: Toolset, fleet: Fleet, max_rows_examined: int = MAX_ROWS_EXAMINED) -> None:
-    tools = _DataTools(fleet, max_rows_examined)
+def add_data_tools(toolset: Toolset, fleet: Fleet) -> None:
+    tools = _DataTools(fleet)
     toolset.add(tools.find_tables)
     toolset.add(tools.query_data)

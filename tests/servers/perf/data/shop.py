@@ -77,10 +77,10 @@ class DataTools:
 
 
 @asynccontextmanager
-async def open_data_tools(url, read_rows=True, **options):
-    fleet = Fleet(parse_inventory({"servers": {SERVER: {"url": url, "read_rows": read_rows}}}))
+async def open_data_tools(url, read_rows=True, **perf):
+    fleet = Fleet(parse_inventory({"servers": {SERVER: {"url": url, "read_rows": read_rows}}, "perf": perf}))
     toolset = Toolset("perf")
-    add_data_tools(toolset, fleet, **options)
+    add_data_tools(toolset, fleet)
     try:
         async with Client(toolset.server()) as client:
             yield DataTools(client, fleet)
