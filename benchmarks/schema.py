@@ -4,7 +4,6 @@ DOSA_TEST_SERVERS picks the servers.
 """
 
 import asyncio
-import tempfile
 from statistics import median
 from time import perf_counter
 
@@ -14,7 +13,7 @@ from tests.servers.perf.client import SERVER
 from tests.servers.perf.data.shop import TABLES, create_shop, open_data_tools
 from tests.servers.perf.shop import granted_account
 from tests.testbed.databases import Database
-from tests.testbed.many_tables import create_many_tables
+from tests.testbed.many_tables import QUICK_TO_BUILD, create_many_tables
 from tests.testbed.matrix import CHOSEN, engine_of, start_instance
 
 COUNT, RUNS = 5000, 5
@@ -71,10 +70,7 @@ async def time_server(name, settings):
 
 async def main():
     for name in CHOSEN:
-        with tempfile.TemporaryDirectory() as folder:
-            # Durability only slows the building. A MySQL that starts up empties a shared tmpdir.
-            quick = {"sync_binlog": 0, "innodb_flush_log_at_trx_commit": 0, "tmpdir": folder}
-            await time_server(name, quick if engine_of(name) == "mysql" else {})
+        await time_server(name, QUICK_TO_BUILD[engine_of(name)])
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ async def test_the_batchs_alert_is_expected_and_the_same_alert_with_a_lock_chain
         write_note(
             tmp_path, "pay-prd", f"매일 {seoul - timedelta(hours=1):%H:%M}-{seoul + timedelta(hours=1):%H:%M}"
         )
-        server = {"url": database.url, "record": False, "aws": {"region": REGION, "cluster": "pay"}}
+        server = {"url": database.url, "aws": {"region": REGION, "cluster": "pay"}}
         dosa = await start({"pay-prd": server}, is_real=True)
 
         first = await slack.bot_posts(amazon_q())
@@ -330,3 +330,25 @@ async def test_with_redis_away_an_alert_is_still_answered_and_handoff_says_what_
     await dosa.reply(await slack.bot_posts(datadog()), "Act now")
     handoff = await slack.answer(await slack.command("handoff"))
     assert "Redis cannot be reached" in handoff.text and "Still open" not in handoff.text
+
+
+async def test_an_episode_that_could_not_be_posted_moves_to_its_next_alerts_thread(start, slack):
+    dosa = await start()
+    dosa.perf.events = {"order-prd": LOCKED}
+    slack.fail("chat.postMessage", "restricted_action")
+    first = await slack.bot_posts(datadog("Triggered: CPU", "host:order-prd"))
+    await dosa.settle()
+    second = await slack.bot_posts(datadog("Re-Triggered: CPU", "host:order-prd"), channel=PAGES)
+    await dosa.settle()
+    [reply] = dosa.replies(second)
+    assert reply.bold[0] == "🚨 Act now · order-prd" and dosa.replies(first) == []
+
+
+async def test_a_recovery_is_told_even_where_dosa_cannot_read_the_thread(start, slack):
+    dosa = await start()
+    post = await slack.bot_posts(datadog("Triggered: CPU", "host:order-prd"))
+    await dosa.settle()
+    slack.fail("conversations.replies", "missing_scope")
+    await slack.bot_posts(datadog("Recovered: CPU", "host:order-prd"))
+    await dosa.settle()
+    assert "Recovered at" in dosa.replies(post)[-1].text

@@ -42,3 +42,7 @@ def _statements(engine, number):
         rows = ", ".join(f"({row % 50}, {row})" for row in range(1000))
         yield f"INSERT INTO {table} (customer_id, total) VALUES {rows}"
         yield f"ANALYZE {table}" if engine == "postgresql" else f"ANALYZE TABLE {table}"
+
+
+# Settings for a server that is to get many tables: durability only slows the building.
+QUICK_TO_BUILD = {"postgresql": {}, "mysql": {"sync_binlog": 0, "innodb_flush_log_at_trx_commit": 0}}

@@ -43,8 +43,7 @@ class ActivityReader:
             waits |= {wait.session: wait for wait in mysql_activity.inferred_waits(sample, sessions, waits)}
             by_id, waits = mysql_activity.with_xa_name(sample, by_id, waits)
             limits = mysql_activity.limits_of(server, limits, sessions)
-        is_rds = release.is_aurora or ".rds.amazonaws.com" in getattr(database.server.url, "host", "")
-        commands = Commands(database.engine, is_rds or database.server.aws is not None)
+        commands = Commands(database.engine, release.is_aurora or database.server.is_on_rds)
         return Activity(release, commands, server, by_id, waits, limits, sample.blind)
 
     async def _read_mysql(self, prober: Prober, flavor: str) -> tuple[Sample, list[Session], list[Wait]]:
