@@ -47,6 +47,8 @@ def is_news(episode: Episode, verdict: str, causes: set[tuple[str, str]]) -> boo
     """A new kind of finding always is. Blockers that take turns, or a verdict that wavers, are for a while."""
     if episode.verdict is None or {kind for kind, _ in causes} - {kind for kind, _ in episode.causes}:
         return True
+    if verdict == "act_now" and episode.posted_verdict in ("expected", "could_not_tell"):
+        return True  # The thread's last word must not be calmer than the truth.
     has_changed = verdict != episode.verdict or bool(causes - set(episode.causes))
     return has_changed and episode.analyses < _MOST_RETELLINGS
 
@@ -69,7 +71,7 @@ def _open(book: Casebook, arrival: Arrival) -> Episode:
         server=arrival.server,
         servers=[],
         thread=thread.model_copy(),
-        context=f"slack:{thread.channel}:{thread.ts or episode_id}",
+        context=_context(thread, episode_id),
         language=arrival.language,
         opened_at=arrival.alert.at,
         heard_at=arrival.now,
@@ -77,6 +79,10 @@ def _open(book: Casebook, arrival: Arrival) -> Episode:
     _note(episode, arrival)
     book.episodes.append(episode)
     return episode
+
+
+def _context(thread: Thread, episode_id: str) -> str:
+    return f"slack:{thread.channel}:{thread.ts or episode_id}"
 
 
 def _note(episode: Episode, arrival: Arrival) -> None:
@@ -102,13 +108,16 @@ def _join(episode: Episode, arrival: Arrival) -> None:
     subjects = {subject for monitor in episode.monitors.values() for subject in monitor.subjects}
     # A lock alert must not wait behind the "expected" that a CPU alert got a moment ago.
     is_new = not (arrival.alert.subjects <= subjects and set(arrival.servers) <= set(episode.servers))
+    thread = arrival.thread
+    if episode.looks and not (episode.look or episode.analyses) and thread != episode.thread:
+        # Its analysis could not be posted where it began, and a link would lead to nothing.
+        episode.thread, episode.context, is_new = thread.model_copy(), _context(thread, episode.id), True
     due = arrival.now if is_new or not episode.looked_at else episode.looked_at + arrival.rest
     episode.next_look_at = min(due, episode.next_look_at or due)
     _note(episode, arrival)
     if episode.closed_at:
         episode.closed_at, episode.is_line_owed = None, True
         episode.reopenings += 1
-    thread = arrival.thread
     in_its_channel = [each for each in episode.linked if each.channel == thread.channel]
     if thread.ts and thread not in (episode.thread, *in_its_channel) and len(in_its_channel) < _MOST_LINKS:
         episode.linked.append(thread)

@@ -69,6 +69,7 @@ class Looking:
             episode.verdict, episode.summary = self._verdict.verdict, self._verdict.summary
         if self._is_told:
             episode.analyses += 1
+            episode.posted_verdict = self._verdict.verdict if self._verdict else None
             episode.causes = list(dict.fromkeys([*episode.causes, *sorted(self._causes)]))[-_MOST_CAUSES:]
 
     def _case(self, audience: Asker) -> Case:

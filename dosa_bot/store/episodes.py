@@ -87,6 +87,7 @@ class Episode(BaseModel):
     text: str = ""  # Of its latest new monitor's alert
 
     verdict: VerdictName | None = None
+    posted_verdict: VerdictName | None = None  # The last that its thread was told
     summary: str = ""
     causes: list[tuple[str, str]] = []  # Each kind and culprit that has been posted
     analyses: int = 0

@@ -352,3 +352,15 @@ async def test_a_recovery_is_told_even_where_dosa_cannot_read_the_thread(start, 
     await slack.bot_posts(datadog("Recovered: CPU", "host:order-prd"))
     await dosa.settle()
     assert "Recovered at" in dosa.replies(post)[-1].text
+
+
+async def test_act_now_after_a_calmer_verdict_is_posted_however_much_has_been_said(start, slack, monkeypatch):
+    monkeypatch.setattr("dosa_bot.alerts.grouping._MOST_RETELLINGS", 2)
+    dosa = await start()
+    posts = []
+    for events in (LOCKED, [], LOCKED, [], LOCKED):
+        dosa.perf.events = {"order-prd": events}
+        posts.append(await slack.bot_posts(datadog("Triggered: CPU", "host:order-prd")))
+        await dosa.settle()
+    verdicts = [reply.bold[0][2:].partition(" ·")[0] for reply in dosa.replies(posts[0])]
+    assert verdicts == ["Act now", "Could not tell", "Act now"]

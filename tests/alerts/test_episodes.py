@@ -47,6 +47,7 @@ class Night:
     async def look(self):
         def look(episode):
             begin_look(self.now, episode)
+            episode.analyses += 1
             episode.look, episode.links_owed, episode.is_line_owed = None, [], False
 
         await self.watch.amend("order-prd", (await self.episodes())[-1].id, look)
