@@ -5,6 +5,8 @@ import asyncio
 import pytest
 
 from dosa_bot.events import Clarify
+from tests.alerts.on_call import on_call
+from tests.assistant.bench import finding
 from tests.slack.running import Scripted
 from tests.standins.slack_api import COLLEAGUE, GUEST, MEMBER, PUBLIC_WITHOUT_DOSA
 from tests.standins.slack_blocks import nodes
@@ -43,3 +45,12 @@ async def test_a_reply_for_the_asker_alone_lists_the_options(slack, start):
     await start(Scripted(WHICH))
     answer = await slack.answer(await slack.command("slow?", channel=PUBLIC_WITHOUT_DOSA))
     assert "Which server?\norder-prd\npay-prd" in answer.text
+
+
+async def test_a_press_completes_the_question_that_the_assistant_asked_back_about(slack, tmp_path):
+    async with on_call(slack, tmp_path, None, {}, False, {}) as dosa:
+        dosa.perf.events = {"member-prd": [finding("member-prd")]}
+        asked = await slack.answer(await slack.mention("왜 이렇게 느려?"))
+        assert [each["value"] for each in nodes(asked.blocks, "button")] == ["order-prd", "member-prd"]
+        answer = await slack.answer(await slack.click(asked, "member-prd"))
+    assert "4242" in answer.text and "다음 조치" in answer.text
