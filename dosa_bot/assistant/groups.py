@@ -41,7 +41,9 @@ _GLOB = re.compile(
     r"(?<![a-z0-9_*.-])(?:[a-z][\w-]*[-_]\*(?:[-_][a-z0-9]+)*|\*(?:[-_][a-z0-9]+)+\*?)(?![a-z0-9*])"
 )
 _EVERYWHERE = re.compile(
-    r"\b(?:anywhere|everywhere|fleet(?:-?wide)?|across the board|all of them)\b|전체\s?(?:상태|점검|현황)|어디든"
+    r"\b(?:anywhere|everywhere|fleet(?:-?wide)?|across the board"
+    r"|all of them|everything (?:ok|okay|fine|good|healthy|alright))\b"
+    r"|전체\s?(?:상태|점검|현황)|어디든"
     r"|(?:문제|이상|장애)\s?있는\s?(?:데|곳|db|디비|서버)"
 )
 _EVERYTHING = re.compile(r"\beverything\b|^(?:all|\*)$|\b(?:mute|silence) all\b|전부|전체|모든|모두|싹")
@@ -49,6 +51,15 @@ _WORD = re.compile(r"[\w-]+")
 _PARTICLE = re.compile(
     r".*(?:[은는이가을를랑와과에도서고데런떤른린한된인진던운쁜든]|지금|현재|오늘|어제|혹시|요즘|일단|그럼|[시분쯤전밤벽]|부터)"
 )
+_STAGE = re.compile(
+    r"(?<![\w.-])(?:(prod|production|prd|staging|stg)(?![a-z0-9_]|[-.][a-z0-9])"
+    r"|(운영|스테이징|프로덕션)(?=[쪽계은도]|에서|\s?(?:db|디비|서버|상태|어때|괜찮)))"
+)
+_BY_A_WORD = re.compile(r"(?<![a-z0-9_.-])([a-z]+) (?:db|database|cluster|디비)(?![a-z])")
+_NOT_ENDED = re.compile(
+    r"'s|\s+(?!(?:ok|okay|are|is|for|healthy|fine|good|except|but|please|pls|ha(?:ve|s)|with|and|now)\b)[a-z]"
+)
+_INSIDE = re.compile(r"에서|\s+(?:(?:is|was) (?:that|it|this)|errors?|locks?|issues?|problems?)\b")
 _LOOKED_BACK = 60
 
 
@@ -66,6 +77,26 @@ def find(text: str, inventory: Inventory, is_unanchored: bool) -> list[Mention]:
     if not found and (everywhere := _EVERYWHERE.search(prose)):
         return [Mention(*everywhere.span(), list(inventory.servers), is_weak=True)]
     return found
+
+
+def by_a_word(text: str, inventory: Inventory) -> Mention | None:
+    """`member db` is one of the writers with that word in their name, and `in prod` may say which."""
+    stage = by_stage(text, inventory)
+    for match in _BY_A_WORD.finditer(naming.without_sql(text)):
+        if match[1] not in {*_ALIKE, *_IDLE, *_ROLES} and (fits := _fitting(match[1], inventory)):
+            names = stage.servers if stage else inventory.entries
+            return Mention(
+                *match.span(), [name for name in names if name in fits and name in inventory.entries]
+            )
+    return None
+
+
+def by_stage(text: str, inventory: Inventory) -> Mention | None:
+    """The `prod` of `how is prod?`, where the servers' names tell stages apart."""
+    match = _STAGE.search(naming.without_sql(text))
+    if match is None or not (fits := _fitting(match[0], inventory)):
+        return None
+    return Mention(*match.span(), [name for name in inventory.servers if name in fits])
 
 
 def everything(text: str) -> Mention | None:
@@ -99,13 +130,15 @@ def _described(prose: str, inventory: Inventory, is_unanchored: bool) -> Iterato
                     break
                 fits.append(fit or set())
             start = last.start()
-        is_unfinished = bool(head["kind"]) and bool(re.match(r"\s+[a-z]", prose[head.end() :]))
-        is_quantified &= not is_unfinished or prose.startswith("all", start)
+        if head["kind"] and _NOT_ENDED.match(prose, head.end()):
+            continue  # `all test users`
         is_role = any(role.startswith(_READERS + _WRITERS) for role in roles)
         if not (is_many or is_quantified) or (not fits and noun == "one"):
             continue
         is_of_a_kind = any(word in _ALIKE for word in prose[start : head.end()].split())
         if is_role and not (is_unanchored or is_of_a_kind):
+            continue
+        if not (is_unanchored or is_of_a_kind) and _is_aside(prose, head, is_quantified, bool(fits)):
             continue
         names = set.intersection(*fits) if fits else inventory.servers.keys()
         wants_readers = any(role.startswith(_READERS) for role in roles)
@@ -115,6 +148,15 @@ def _described(prose: str, inventory: Inventory, is_unanchored: bool) -> Iterato
             if name in names and (not is_role or bool(server.writer) == wants_readers)
         ]
         yield Mention(start, head.end(), members, is_weak=not fits)
+
+
+def _is_aside(prose: str, head: re.Match[str], is_quantified: bool, is_narrowed: bool) -> bool:
+    """Where a server is already meant, `app servers` are its clients and `which database is that in` is inside it."""
+    if is_quantified:
+        return not head["s"] and bool(_INSIDE.match(prose, head.end()))
+    if (head["all"] or head["many"] or "들") != "들" or prose.endswith("other ", 0, head.start()):
+        return False
+    return not is_narrowed or (head["noun"] or head["korean"]) in ("server", "서버")
 
 
 def _fitting(word: str, inventory: Inventory) -> set[str] | None:

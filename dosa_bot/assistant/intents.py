@@ -66,7 +66,7 @@ def lacks_ddl(text: str, prose: str) -> bool:
 
 
 def _prose(text: str, inventory: Inventory) -> str:
-    return naming.besides(text, naming.mentions(text, inventory))
+    return naming.besides(text, naming.meant_as_servers(text, naming.mentions(text, inventory)))
 
 
 def _earlier(inventory: Inventory, turns: Sequence[Turn]) -> Intent | None:
@@ -118,9 +118,11 @@ def _with_sql(purpose: Purpose, prose: str, sql: str, is_only_explained: bool) -
 
 
 def _by_words(prose: str, purpose: Purpose) -> Intent:
-    if words.CONCEPT.search(prose) or words.RECORDS.search(prose):
-        return "look_up"
     is_failing = bool(words.FAILING.search(words.NO_FAILURE.sub(" ", prose)))
+    if is_about_a_concept(prose):
+        return "diagnose" if words.WHY.search(prose) or words.FIX.search(prose) else "look_up"
+    if words.NOTES.search(prose) or (words.RECORDS.search(prose) and not is_failing):
+        return "look_up"
     is_metric = bool(words.METRIC.search(words.NO_METRIC.sub(" ", prose)))
     is_catalogue = bool(words.CATALOGUE.search(prose))
     is_technical = is_failing or is_metric or is_catalogue or bool(purpose.reports)
@@ -136,7 +138,7 @@ def _by_words(prose: str, purpose: Purpose) -> Intent:
         return "diagnose"
     if purpose.reports or is_catalogue:
         return "diagnose" if purpose.wants_chart or words.WORRY.search(prose) else "look_up"
-    if is_business and words.LISTED.search(prose) and not words.HEALTH.search(prose):
+    if is_business and words.LISTED.search(prose) and not words.VERDICT.search(prose):
         return "data"
     if words.HEALTH.search(prose) or words.WORRY.search(prose):
         return "diagnose"

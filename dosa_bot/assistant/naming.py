@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
 from dosa_bot.assistant import pasted
 from dosa_bot.assistant.keywords import HANGUL
@@ -21,7 +23,8 @@ _KOREAN_END = re.compile(rf"{_KIND}|(?:{_PARTICLES}){{0,3}}(?![{HANGUL}a-z0-9]|[
 _LEFT_OVER = re.compile(rf"^\s*{_KIND}?(?:{_PARTICLES}){{0,3}}(?![{HANGUL}])")
 _SERVER_BEFORE = re.compile(r"\b(?:on|against|than|like) (?:the )?$")
 _SERVER_AFTER = re.compile(rf"\s?(?:{_KIND}|database|server|cluster|쪽|에서|에선|보다)")
-_JOINS = re.compile(rf"{_KIND}?\s*(?:[,/&+]|,? ?and|or|vs\.?|with|to|이?랑|하고|[와과]|이?나|및)?\s*")
+_IS_THE_TOPIC = re.compile(r"[은는도]|\s(?:is|was|slow|ok|down|too)\b")
+_JOINS = re.compile(rf"{_KIND}?\s*(?:[,/&+]|,? ?and|or|vs\.?|with|to|이?랑|하고|[와과]|이?나|및)\s*")
 _TABLE_BEFORE = re.compile(r"(?:table|테이블)\s+$")
 _TABLE_AFTER = re.compile(r"`?\s*(?:table|테이블)")
 _WORD = re.compile(
@@ -44,10 +47,12 @@ class Mention:
     is_weak: bool = False  # An alias where a table's name would stand, or a plain word near a nickname
 
 
+@lru_cache(maxsize=8)  # Every step of routing asks again.
 def fold(text: str) -> str:
     return text.translate(_FOLDS).replace("İ", "i").lower()
 
 
+@lru_cache(maxsize=8)
 def without_sql(text: str) -> str:
     """Folded, with pasted SQL blanked out."""
     return pasted.blanked(fold(text))
@@ -75,6 +80,18 @@ def mentions(text: str, inventory: Inventory) -> list[Mention]:
     return found
 
 
+def meant_as_servers(text: str, names: list[Mention]) -> list[Mention]:
+    """Without the 주문 of `pay-prd 주문 조회`: beside a sure name, a bare alias is an everyday word."""
+    sure = {each.start for each in names if is_marked(text, each)}
+    if not sure:
+        return names
+    folded = fold(text)
+    for one, following in pairwise(names):
+        if _JOINS.fullmatch(folded, one.end, following.start):  # `주문이랑 pay-prd`
+            sure |= {one.start, following.start}
+    return [each for each in names if each.start in sure or _IS_THE_TOPIC.match(folded, each.end)]
+
+
 def is_marked(text: str, name: Mention) -> bool:
     """Surely a server: `order-prd`, `주문디비`, `on orders`. A bare `주문` or `orders` may be what is counted."""
     folded = fold(text)
@@ -83,13 +100,6 @@ def is_marked(text: str, name: Mention) -> bool:
         or _SERVER_AFTER.match(folded, name.end)
         or _SERVER_BEFORE.search(folded, max(name.start - 12, 0), name.start)
     )
-
-
-def is_listed(text: str, name: Mention, names: list[Mention]) -> bool:
-    """`주문이랑 pay-prd`, `order-prd vs billing`."""
-    gaps = [text[name.end : other.start] for other in names if other.start >= name.end]
-    gaps += [text[other.end : name.start] for other in names if other.end <= name.start]
-    return any(_JOINS.fullmatch(fold(gap)) for gap in gaps)
 
 
 def besides(text: str, found: list[Mention]) -> str:

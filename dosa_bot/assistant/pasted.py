@@ -7,14 +7,15 @@ from dosa_bot.assistant.keywords import HANGUL
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _CHANGE = (
     r"insert\s+(?:ignore\s+)?into|replace\s+into|merge\s+into|delete\s+from|update\s+\S+\s+(?:\w+\s+)?set"
-    r"|alter\s+table\s+(?:if\s+exists\s+|only\s+)?\S+\s+(?:add|drop|alter|modify|change|rename|set|validate|convert|engine)"
+    r"|alter\s+table\s+(?:if\s+exists\s+|only\s+)?\S+\s+(?:add|drop|alter|modify|change|rename|set|validate"
+    r"|convert|engine)"
     r"|create\s+(?:unique\s+)?index\s+(?:\S+\s+){0,5}?on\s+\S+\s*(?:using\s+\w+\s*)?(?=\()"
     r"|create\s+table\s+\S+\s*(?=\()|(?:drop\s+(?:table|index)|truncate\s+table)(?=\s+[a-z_\"`])"
 )
 # `select the slow ones from yesterday` is a sentence: a list of columns has no two bare words in a row.
 _QUERY = (
     r"with\s+(?:recursive\s+)?\w+\s+as\s*(?=\()|select\s+(?:\d+\s*(?=;|$)|\w+(?=\(.*\)\s*;?$))"
-    r"|select\s+(?!(?:the|a|an|all|is|was|quer(?:y|ies)|statements?|for)\s)"
+    r"|select\s+(?!(?:the|an?(?!\s+(?:from|as)\s)|all|is|was|quer(?:y|ies)|statements?|for)\s)"
     rf"(?:'[^']*'|[^;{HANGUL}]|(?<=as\s)[{HANGUL}]+){{1,1000}}?\sfrom(?=\s)"
 )
 _OPENS = re.compile(
@@ -27,7 +28,8 @@ _CODE = re.compile(
 )
 _BARE = re.compile(
     rf"(?<![a-z_-])(?:{_CHANGE}|{_QUERY})"
-    rf"(?:'[^']*'|‘[^’]*’|\"[^\"]*\"|“[^”]*”|(?!\n\s*\n|\s(?:--|—)\s|\s(?:why|is\s(?:this|it|that)|can\s(?:you|i)|does\s(?:this|it)"
+    rf"(?:'[^']*'|‘[^’]*’|\"[^\"]*\"|“[^”]*”|(?<=(?:as|by)\s)[{HANGUL}]+"
+    rf"|(?!\n\s*\n|\s(?:--|—)\s|\s(?:why|is\s(?:this|it|that)|can\s(?:you|i)|does\s(?:this|it)"
     rf"|will\s(?:this|it)|please|pls|(?:on|against)\s\w+-[a-z][\w-]*(?=\W*$))\b)[^;{HANGUL}])*",
     re.IGNORECASE,
 )

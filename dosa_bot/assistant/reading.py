@@ -16,7 +16,7 @@ _SHORT_WORDS = 3
 
 _REPORTS = {
     "locks": keywords("lock|blocking|blocked|blocker|락|잠금|블로킹|블락|막고 있|테이블락"),
-    "connections": keywords("connection|conn|커넥션|컨넥션|접속|연결"),
+    "connections": keywords("connection|conn|connected|커넥션|컨넥션|접속|연결"),
     "transactions": keywords("transaction|txn|trx|트랜잭션|트랜젝션"),
     "top_statements": keywords(
         "top statement|top query|top queries|top sql|slow query|slow queries|slowest|heaviest|slow log|slow sql|"

@@ -83,15 +83,15 @@ def route(text: str, access: Access, turns: Sequence[Turn], above: Sequence[Post
     named = _likeliest(text, [each for each in apart if each not in left_out], plan, bool(implied or grouped))
     if named or len(inventory.entries) == len(inventory.servers) == 1:
         grouped = [each for each in grouped if not each.is_weak]  # `every database on order-prd`
+    if not named and not grouped:
+        named, grouped = _loosely(text, plan, implied, inventory)
     _refuse_strangers(text, found + grouped, access, _names(named) or implied, turns, is_named=bool(named))
     if plan.intent == "act":
-        _refuse_open_scope(text, grouped, inventory, is_named=bool(named))
+        _refuse_open_scope(text, grouped, inventory, is_bounded=bool(named or plan.reports))
 
     servers = _settle(text, named, implied, inventory)
     if group := _group(text, grouped, inventory) or ([] if named else _swept_before(prose, turns, inventory)):
-        members = [
-            name for name in dict.fromkeys(servers + group) if not _is_among(name, left_out, inventory)
-        ]
+        members = _without(list(dict.fromkeys(servers + group)), _names(left_out), inventory)
         if plan.intent != "act" and members:
             return _for_a_group(text, plan, members, grouped, inventory)
     servers = servers or [name for name in implied if name not in _names(left_out)]
@@ -122,11 +122,27 @@ def _by_role(plan: Plan, prose: str, inventory: Inventory, is_named: bool) -> Pl
 def _likeliest(text: str, found: list[Mention], plan: Plan, has_others: bool) -> list[Mention]:
     """An alias that is an everyday word, as in `월별 주문 금액`, counts only where nothing else names a server."""
     named = [each for each in found if not each.is_weak]
-    marked = [each for each in named if naming.is_marked(text, each)]
     if plan.intent == "data":
+        marked = [each for each in named if naming.is_marked(text, each)]
         return marked or ([] if has_others else named[:1] or found[:1])
-    joined = [each for each in named if each in marked or naming.is_listed(text, each, named)]
-    return (joined if marked else named) or ([] if has_others else found)
+    return naming.meant_as_servers(text, named) or ([] if has_others else found)
+
+
+def _loosely(
+    text: str, plan: Plan, implied: list[str], inventory: Inventory
+) -> tuple[list[Mention], list[Mention]]:
+    """A server, or else a group, that is only described. `and staging?` must not stay with the thread's."""
+    if one := groups.by_a_word(text, inventory):
+        if not one.servers or (plan.intent == "act" and set(implied).isdisjoint(one.servers)):
+            raise which_server(text, one, inventory)
+        return [one], []
+    stage = groups.by_stage(text, inventory)
+    if stage is None or not set(implied).isdisjoint(stage.servers):
+        return [], []
+    if not implied:
+        return [], [stage]
+    twins = [name for name in inventory.near(f"{implied[0].partition('-')[0]}-") if name in stage.servers]
+    raise which_server(text, replace(stage, servers=twins or stage.servers), inventory, asking_back.SHARED)
 
 
 def _overlap(one: Mention, other: Mention) -> bool:
@@ -139,12 +155,14 @@ def _is_left_out(text: str, name: Mention) -> bool:
     return bool(before or _LEFT_OUT_AFTER.match(folded, name.end))
 
 
-def _is_among(name: str, found: list[Mention], inventory: Inventory) -> bool:
-    return any(name in each.servers or inventory.servers[name].writer in each.servers for each in found)
+def _without(names: list[str], left_out: list[str], inventory: Inventory) -> list[str]:
+    gone = {each for name in left_out for each in (name, *inventory.servers[name].readers)}
+    return [name for name in names if name not in gone]
 
 
-def _refuse_open_scope(text: str, grouped: list[Mention], inventory: Inventory, is_named: bool) -> None:
-    scope = grouped[0] if grouped else None if is_named else groups.everything(text)
+def _refuse_open_scope(text: str, grouped: list[Mention], inventory: Inventory, is_bounded: bool) -> None:
+    """`everything` is bounded by a server's name, and `세션 전부` by its sessions."""
+    scope = grouped[0] if grouped else None if is_bounded else groups.everything(text)
     if scope:
         raise which_server(text, scope, inventory, asking_back.OPEN_SCOPE)
 

@@ -196,8 +196,9 @@ _RULES = [
     _rule("D", rf"([0-9]{{1,2}})(?:st|nd|rd|th)? (?:of )?{_MONTH}(?! be| have| not)(?:,? (20[0-9]{{2}}))?",
           lambda m: _english_date(m[3], m[2], m[1])),
     _rule("D", f"{_MONTH}(?: (20[0-9]{{2}}))?", lambda m: _english_date(m[2], m[1], None), weak=True),
-    # `1/5 cpu` opens a question with its day, where `3/4 of the pool` is a share.
-    _rule("D", f"^([0-9]{{1,2}})/([0-9]{{1,2}})(?= (?:\\S+ )?(?:{_MEASURED}))(?! (?:of|full|정도|이상|[0-9]))",
+    # `1/5 cpu` is a day, where `3/4 of the pool` is a share.
+    _rule("D", f"(?<! [ia][ts] )([0-9]{{1,2}})/([0-9]{{1,2}})(?= (?:\\S+ )?(?:{_MEASURED}))"
+               "(?! (?:of|full|정도|이상|[0-9]|cpu (?:used|usage|is|사용)))",
           lambda m: days.on_date(None, int(m[1]), int(m[2]))),
     _rule("D", "([0-9]{1,2})/([0-9]{1,2})(?:/([0-9]{4}|[0-9]{2}))?",
           lambda m: days.on_date(_full_year(m[3]), int(m[1]), int(m[2])), weak=True),
@@ -239,7 +240,8 @@ _RULES = [
 
     _rule("?", "good (?:morning|afternoon|evening|night)"),
     *(_rule("P", words, _always(part), weak=True) for words, part in _PARTS.items()),
-    _rule("T", "이맘 ?때|이 ?시[간각]대?(?=쯤|에| |$)|(?:this|same) time(?= yesterday| last)|(?<=day at )this time", weak=True),
+    _rule("T", "이맘 ?때|이 ?시[간각]대?(?=쯤|에| |$)|(?:this|same) time(?= yesterday| last)"
+               "|(?<=day at )this time", weak=True),
     _rule("C", "정오|noon|midday", _always(Clock((12,)))),
     _rule("C", "자정|midnight", _always(Clock((0, 24)))),
     _rule("CZ", rf"{_HH_MM}(?:z|(?= ?\+[0-9]{{2}}:?[0-9]{{2}}| -[01][0-9][03]0) ?{_OFFSET})",
