@@ -224,11 +224,12 @@ class Assistant:
         )
         # "And by week?" after a chart wants a chart.
         was_charted = reading.is_short(inquiry.text) and any(turn.has_chart for turn in inquiry.turns[-1:])
-        queries = Queries(inquiry, Exhibits(inquiry.language, plan.wants_chart or was_charted))
+        inquiry.wants_chart = plan.wants_chart or was_charted
+        queries = Queries(inquiry, Exhibits(inquiry.language, inquiry.wants_chart))
         if is_about_data(plan):
             await self._answer_from_data(queries, plan, spending)
             return
-        inquiry.holds_charts = self._model.is_configured
+        inquiry.holds_charts = self._model.is_configured and not plan.is_fleet
         gathered = await self._gather(inquiry, plan)
         if plan.sql and plan.intent == "diagnose":  # An incident, told with its statement
             planned = await DataQuestion(inquiry, plan, queries).gather()

@@ -76,7 +76,7 @@ def _history(inquiry: Inquiry, names: Sequence[str]) -> tuple[list[Source], list
         if server.writer in names:  # A writer's history takes in its readers.
             continue
         aws = sources.aws(inquiry, server)
-        own = [aws] if aws else sources.datadog(inquiry, server)
+        own = [aws, *sources.aws_charts(inquiry, server)] if aws else sources.datadog(inquiry, server)
         history += own
         blind += [] if own or sources.record(inquiry, server) else sources.no_history(inquiry, server)
     return history, blind

@@ -52,6 +52,7 @@ class Inquiry:
     is_fleet: bool = False
     open_question: OpenQuestion | None = None
     last_sql: str | None = None  # Of application data
+    wants_chart: bool = False
     holds_charts: bool = False  # Those of the evidence wait for the model to place them.
     said: list[Event] = field(default_factory=list)
 

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from dosa_bot.assistant.dispatch import Outcome
 from dosa_bot.assistant.exhibits import Exhibits
 from dosa_bot.assistant.inquiry import Inquiry
+from dosa_bot.errors import DosaError
 from dosa_bot.events import Error, Event, Gap, Sql, Table, Text
 from dosa_bot.figures import Profile, for_model, profile
 from dosa_bot.language import Words
@@ -48,6 +50,8 @@ class Queries:
         """The model's arguments, with what code decides."""
         completed = dict(arguments)
         if tool in ("find_tables", "query_data") and (named := str(arguments.get("server", ""))):
+            with suppress(DosaError):  # The dispatcher says that it is unknown.
+                named = self.inquiry.inventory.server(named).name
             completed["server"] = server = self.readers.get(named, named)
             if tool == "find_tables" and self.glossaries.get(server):
                 completed["glossary"] = self.glossaries[server]

@@ -46,6 +46,15 @@ _NOT_READ = Words(ko="지금 상태만 확인했습니다.", en="Only its presen
 _TOO_LONG_TO_SHOW = ("question", "glossary")
 _USUAL_METRICS = ("cpu", "connections", "memory")
 _DATADOG_METRICS = {name: name for name in (*_USUAL_METRICS, "storage")} | {"lag": "replica_lag"}
+_CLOUDWATCH = {
+    "cpu": "CPUUtilization",
+    "connections": "DatabaseConnections",
+    "memory": "FreeableMemory",
+    "storage": "FreeStorageSpace",
+    "lag": "ReplicaLag",
+    "io": "WriteIOPS",
+}
+_CLOUDWATCH_OF_AURORA = {"storage": "FreeLocalStorage", "lag": "AuroraReplicaLag"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +165,17 @@ def aws(inquiry: Inquiry, server: Server) -> Source | None:
     return Source("aws", "aws_diagnose", server.name, _AWS, _when(inquiry))
 
 
+def aws_charts(inquiry: Inquiry, server: Server) -> list[Source]:
+    """The diagnosis draws nothing, so a chart that was asked for takes a call of its own."""
+    entry = inquiry.writer(server.name).aws
+    if not (entry and inquiry.wants_chart):
+        return []
+    names = _CLOUDWATCH | (_CLOUDWATCH_OF_AURORA if entry.cluster else {})
+    subjects = reading.subjects_of(inquiry.topic)
+    metrics = [metric for subject, metric in names.items() if subject in subjects]
+    return [Source("aws", "aws_metrics", server.name, _AWS, {"metrics": metrics or None, **_when(inquiry)})]
+
+
 def datadog(inquiry: Inquiry, server: Server) -> list[Source]:
     """For a server that AWS has no record of, and a question that the database alone cannot answer."""
     if not _is_in_datadog(inquiry, server):
@@ -163,7 +183,7 @@ def datadog(inquiry: Inquiry, server: Server) -> list[Source]:
     subjects = reading.subjects_of(inquiry.topic)
     is_about_an_alarm = reading.tells_of_an_alarm(inquiry.topic)
     sources = []
-    if inquiry.window or is_about_an_alarm or subjects & {"cpu", "memory", "storage"}:
+    if inquiry.window or inquiry.wants_chart or is_about_an_alarm or subjects & {"cpu", "memory", "storage"}:
         asked = [metric for subject, metric in _DATADOG_METRICS.items() if subject in subjects]
         arguments = {"metrics": list(dict.fromkeys([*asked, *_USUAL_METRICS])), **_when(inquiry)}
         sources.append(Source("datadog", "datadog_metrics", server.name, _METRICS, arguments))

@@ -2,6 +2,7 @@
 
 from datetime import UTC, timedelta
 
+import pytest
 from rich.console import Console
 
 from dosa_bot.assistant.sessions import sessions_in
@@ -9,6 +10,7 @@ from dosa_bot.events import Chart, Series, Table
 from dosa_bot.servers import series
 from dosa_bot.terminal.pictures import picture
 from tests.assistant.bench import NOW, finding
+from tests.assistant.test_gathering import aws, datadog, night, start  # noqa: F401
 from tests.standins.anthropic import Call, Turn
 
 
@@ -64,3 +66,14 @@ def test_the_terminal_draws_categories_as_bars():
         ["부산", "1억", "█" * 10],
         ["대구", "-"],
     ]
+
+
+@pytest.mark.parametrize("prose", ["CPU가 높았습니다.\n[[CHART c1]]\n배치 때문입니다.", "배치 때문입니다."])
+async def test_a_metrics_chart_stands_at_its_marker_or_else_last(start, aws, claude, prose):  # noqa: F811
+    night(aws, 85)
+    claude.script(prose)
+    answer = await (await start(**claude.settings)).ask("정산DB 오늘 새벽 1시 CPU 그래프 보여줘")
+    [chart] = answer.of(Chart)
+    assert chart.title.startswith("CPUUtilization")
+    assert chart.id == "c1" and f"[[CHART c1]] {chart.title}" in claude.requests[0]["messages"][0]["content"]
+    assert answer.types[answer.types.index("chart") + 1] == ("text" if "[[" in prose else "done")
