@@ -4,7 +4,7 @@ import re
 
 from dosa_bot.assistant.keywords import keywords
 
-# --- Requests to act
+# Requests to act
 
 REMEMBER = re.compile(
     r"(?<!you )\bremember\b(?! (?:what|when|why|how|if))|\b(?:note|jot|write) (?:that|this|it|down)\b"
@@ -45,7 +45,7 @@ LIKEWISE = re.compile(
     r"|으?로\s?(?:해|바꿔)"
 )
 
-# --- Trouble
+# Trouble
 
 FAILING = keywords(
     "cant reach|can't reach|unreachable|is taking|are taking|throwing|not working|늦어|늦음|다운됐|다운된|안 들어|"
@@ -90,7 +90,7 @@ HEALTH = keywords(
     "바빠|바쁜|복구|나아|비교|배치"
 )
 
-# --- Facts to look up
+# Facts to look up
 
 CONCEPT = re.compile(
     r"\bwhat(?: is|'?s) an? |\bwhat (?:does|do) .{1,50} (?:mean|do)\W*$|\bhow (?:do|can|should) (?:i|we|you) "
@@ -163,7 +163,7 @@ UNDER_WAY = re.compile(
     r"|중인|멈|안\s?끝"
 )
 
-# --- Application data
+# Application data
 
 BUSINESS = keywords(
     "email|phone number|address|visitor|ticket|이메일|연락처|전화번호|주소|방문자|"
@@ -204,7 +204,7 @@ REWORK = keywords(
     "only|instead|exclude|excluding|without|sort|group|split|same|filter|빼고|제외|정렬|나눠|만 보|기준"
 )
 
-# --- Beside pasted SQL
+# Beside pasted SQL
 
 RUN = keywords(
     "run|execute|result|output|return|fetch|csv|export|실행해|실행 좀|실행 부탁|돌려|결과|조회해|뽑아|날려"
