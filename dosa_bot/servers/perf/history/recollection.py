@@ -88,15 +88,16 @@ def from_pages(pages: Sequence[Page], start: float, end: float, now: float) -> R
     runs = [run for page in pages for run in page.sampled if run[1] >= start and run[0] <= end]
     slack = slack_seconds(max((page.interval for page in pages), default=0))
     troubles = _joined(each for page in pages for each in page.troubles)
+    # What stopped one reading holds until the next, which may be a minute away.
+    blind = [each for page in pages for each in page.blind if each.last + 60 >= start and each.first <= end]
     return Recollection(
         start,
         end,
         [each for each in minutes if runs and each.end > start and each.start < end],
         [each for each in minutes if start - BEFORE_SECONDS <= each.start and each.end <= start],
         sorted((each for each in troubles if each.last >= start and each.first <= end), key=_importance),
-        # What stopped one reading holds until the next, which may be a minute away.
-        [each for page in pages for each in page.blind if each.last + 60 >= start and each.first <= end],
-        _unsampled(sorted(runs), start, end, slack, now),
+        blind,
+        _with_failures(_unsampled(sorted(runs), start, end, slack, now), blind, start, end),
     )
 
 
@@ -135,6 +136,19 @@ def _importance(trouble: Trouble) -> tuple[bool, int, int, int]:
     # Of the three kinds of queue, the one that held up most sessions is the story.
     place = 0 if trouble.kind in ("ddl_lock_queue", "lock_chain", "hot_row") else kind + 1
     return trouble.severity != "critical", place, -trouble.waiting, trouble.first - trouble.last
+
+
+def _with_failures(holes: list[Span], blind: Sequence[Blind], start: float, end: float) -> list[Span]:
+    """A sample that failed is a gap, however short or recent the time without one."""
+    failed = {
+        (max(each.first, start), min(each.last, end))
+        for each in blind
+        if not each.what and each.last >= start
+    }
+    untold = [
+        span for span in failed if not any(first <= span[1] and span[0] <= last for first, last in holes)
+    ]
+    return sorted(holes + untold)
 
 
 def _unsampled(runs: Sequence[Span], start: float, end: float, slack: float, now: float) -> list[Span]:

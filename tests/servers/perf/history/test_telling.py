@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from dosa_bot.inventory.entries import HistoryEntry
 from dosa_bot.language import Words
 from dosa_bot.servers.perf.diagnosis.workload import Usage
+from dosa_bot.servers.perf.failures import TimedOut
 from dosa_bot.servers.perf.history.counters import Counted, growth
 from dosa_bot.servers.perf.history.journal import Journal
 from dosa_bot.servers.perf.history.pages import Trouble
@@ -155,3 +156,17 @@ def test_growth_is_never_negative_and_a_reset_counts_from_zero(
     grown = growth(before, now).get("a", Usage("a"))
     is_from_zero = is_reset or then_calls < calls or then_spent < spent
     assert grown.seconds >= 0 and grown.calls == then_calls - (0 if is_from_zero else calls)
+
+
+@pytest.mark.parametrize("is_back", [False, True])
+async def test_a_failed_sample_is_a_gap_however_short_or_recent(redis, is_back):
+    await write_minutes(redis, -10, 0, lambda _: USUAL)
+    journal = Journal(SERVER, HistoryStore(redis, HistoryEntry()), 10, THREE_AM)
+    journal.add_blind(THREE_AM, None, TimedOut(seconds=5))
+    if is_back:
+        journal.add_pulse(THREE_AM + 20, Pulse([Group(20)]))
+    await journal.save()
+    answer = await history(redis, None, now=THREE_AM + 60)
+    [gap] = answer.of("gap")
+    assert "03:00:00" in gap.what and gap.why == TimedOut(seconds=5).say("en")
+    assert "No sample showed" not in answer.text
