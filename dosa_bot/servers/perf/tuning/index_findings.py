@@ -42,19 +42,19 @@ _OR_INDEX = Words(
 )
 _MEND = {
     "postgresql": Words(
-        ko="같은 인덱스 {index}이(가) INVALID 상태입니다. "
+        ko="같은 인덱스({index})가 이미 있지만 INVALID 상태입니다. "
         "지금 만드는 중이 아니라면 REINDEX INDEX CONCURRENTLY로 고치세요.",
         en="{index} is that index, but is invalid. Unless it is being built now, "
         "run REINDEX INDEX CONCURRENTLY.",
     ),
     "mysql": Words(
-        ko="같은 인덱스 {index}이(가) 옵티마이저에게 숨겨져 있습니다. ALTER INDEX로 다시 보이게 하세요.",
+        ko="같은 인덱스({index})가 옵티마이저에게 숨겨져 있습니다. ALTER INDEX로 다시 보이게 하세요.",
         en="{index} is that index, but is hidden from the optimizer. Show it again with ALTER INDEX.",
     ),
 }
 _WHY = {
     "function": Words(
-        ko="{column} 컬럼이 {expression}로 감싸여 있습니다", en="{column} is wrapped in {expression}"
+        ko="{column} 컬럼이 {expression} 식으로 감싸여 있습니다", en="{column} is wrapped in {expression}"
     ),
     "cast": Words(
         ko="{column} 컬럼이 다른 타입이나 콜레이션으로 변환됩니다",

@@ -268,6 +268,7 @@ class _Use:
         first = [each for each in wanted if each in points] or wanted[:1]
 
         def serves(index: Index) -> bool:
+            index = self._as_stored(index)
             return self._depth(index, wanted) >= len(wanted) and self._depth(index, first) >= len(first)
 
         # A partial index is taken to have been made for the statement that its keys fit.
@@ -284,6 +285,11 @@ class _Use:
             is_for_filter=all(each.kind in ("equality", "range") for each in wanted),
             is_arm=bool(wanted[0].branch),
         )
+
+    def _as_stored(self, index: Index) -> Index:
+        """InnoDB ends every index with the primary key."""
+        primary = [each.keys for each in self._indexes if self._engine == "mysql" and each.name == "PRIMARY"]
+        return replace(index, keys=tuple(dict.fromkeys(index.keys + primary[0]))) if primary else index
 
     def _distinct(self, predicate: Predicate) -> float:
         is_flag = self._type(predicate).startswith(("bool", "tinyint", "enum", "bit"))

@@ -90,3 +90,11 @@ def test_the_ddl_is_online_and_its_name_is_free():
     assert create_index(table(), [Key("state")], "mysql") == "CREATE INDEX `t_state_idx` ON `shop`.`t` (`state`(191)) ALGORITHM=INPLACE LOCK=NONE;"  # fmt: skip
     long_names = {index_name(TableShape(None, "주문" * 10 + month, {}), [Key("at")]) for month in "12"}
     assert [len(name.encode()) <= 63 for name in long_names] == [True, True]
+
+
+@pytest.mark.parametrize(("engine", "advised"), [("mysql", None), ("postgresql", ("state", "id"))])
+def test_an_innodb_index_already_ends_with_the_primary_key(engine, advised):
+    indexes = [Index("PRIMARY", ("id",), is_unique=True), Index("by_state", ("state",))]
+    table = TableShape(None, "t", {"id": "int", "state": "varchar(9)"}, indexes)
+    verdict = judge(read_predicates("SELECT * FROM t WHERE state = 'a' AND id > 5", engine), table, engine)
+    assert (verdict and verdict.columns) == advised
