@@ -59,6 +59,9 @@ class Change:
     sql: str
     holds: list[Hold] = field(default_factory=list)  # The first is on the table that is changed.
     work: Work = Work.CATALOGUE
+    also_reads: list[Target] = field(default_factory=list)  # While it holds its locks
+    is_open_ended: bool = False  # It works on rows, under the locks of earlier statements.
+    if_wrapped: Words | None = None  # A caution for a tool that runs the file as one transaction
     algorithm: str = ""  # MySQL's
     failure: Words | None = None  # Why the server would refuse it
     cautions: list[Words] = field(default_factory=list)  # Lost data, a broken application
@@ -83,7 +86,7 @@ NOT_DDL = Words(
     en="It is not DDL: it reads or changes rows. `explain` shows how it finds them.",
 )
 NO_TABLE = Words(
-    ko="{name}이(가) 없거나 이 계정에 보이지 않습니다.",
+    ko="{name} 이름의 객체가 없거나 이 계정에 보이지 않습니다.",
     en="{name} does not exist, or this account cannot see it.",
 )
 NO_COLUMN = Words(ko="{column} 컬럼이 없습니다.", en="There is no column {column}.")

@@ -13,7 +13,7 @@ from dosa_bot.servers.perf.ddl.mysql_clauses import REBUILD, Clause
 from dosa_bot.servers.perf.ddl.mysql_facts import Name, Relation, fetch_relations
 from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.guard.mysql_routines import between_semicolons
-from dosa_bot.servers.perf.guard.mysql_tokens import Token, tokenize, without_comments
+from dosa_bot.servers.perf.guard.mysql_tokens import Token, keyword, tokenize, without_comments
 
 _SET_TIMEOUT = "SET SESSION lock_wait_timeout = 2;\n"
 # What mysqldump wraps in a version comment is code.
@@ -73,8 +73,10 @@ class _Migration:
             self._home = clause.name()
         elif clause.take("SET"):
             text = "".join(token.text for token in clause.tokens).upper()
-            if checks := re.search(r"FOREIGN_KEY_CHECKS:?=(0|OFF|FALSE|)", text.rpartition(",")[2]):
-                self._checks_foreign_keys = not checks[1]
+            for is_off in re.findall(
+                r"(?:^|,|SESSION\.?|LOCAL\.?|@@)FOREIGN_KEY_CHECKS:?=(0|OFF|FALSE|)", text
+            ):
+                self._checks_foreign_keys = not is_off
             self._has_lock_timeout |= bool(re.search(r"(?<!INNODB_)LOCK_WAIT_TIMEOUT:?=\d{1,2}(?!\d)", text))
         else:
             return bool(clause.take("BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"))
@@ -111,7 +113,7 @@ class _Migration:
                 change.cautions.append(changes.LOSES_DATA.fill(name=table.target.name))
         elif clause.take("RENAME TABLE"):
             self._rename(clause, change)
-        elif clause.take("CREATE TABLE") and not clause.has("SELECT"):
+        elif clause.take("CREATE TABLE") and "SELECT" not in map(keyword, clause.tokens):
             clause.take("IF NOT EXISTS")
             name = clause.table(self._home)
             self.wanted[name] = None

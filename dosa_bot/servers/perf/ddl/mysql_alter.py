@@ -18,7 +18,7 @@ _LOCKS = ("NONE", "SHARED", "EXCLUSIVE")
 _OPTIONS = ("ENGINE", "ROW_FORMAT", "KEY_BLOCK_SIZE", "AUTO_INCREMENT", "COMMENT", "STATS_PERSISTENT",
             "STATS_AUTO_RECALC", "STATS_SAMPLE_PAGES", "CHARACTER SET", "CHARSET", "COLLATE")  # fmt: skip
 _TOO_STRICT = Words(
-    ko="이 변경은 {asked}로 할 수 없고 {needed}가 필요합니다.",
+    ko="이 변경에는 {asked} 대신 {needed} 옵션이 필요합니다.",
     en="It cannot be done with {asked}: it needs {needed}.",
 )
 _ONLINE_TOOL = Words(

@@ -12,12 +12,13 @@ from dosa_bot.servers.perf.ddl.changes import Blocks, Change, Hold, Target, Work
 from dosa_bot.servers.perf.ddl.postgresql_alter import alter_table
 from dosa_bot.servers.perf.ddl.postgresql_facts import Facts, Relation, fetch_facts, name_of, walk
 from dosa_bot.servers.perf.ddl.postgresql_review import Review, UnknownRelation, enum_name
+from dosa_bot.servers.perf.ddl.postgresql_transaction import Transaction
 from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.postgresql_parser import Node, kind_of, names, unwrap
 
 _SET_TIMEOUT = "SET lock_timeout = '2s'"
 _LOCKS_NO_TABLE = (
-    "CreateEnumStmt AlterEnumStmt CompositeTypeStmt CreateDomainStmt CreateSeqStmt CreateSchemaStmt "
+    "AlterEnumStmt CompositeTypeStmt CreateDomainStmt CreateSeqStmt CreateSchemaStmt "
     "CreateFunctionStmt CreateRoleStmt GrantStmt GrantRoleStmt AlterDefaultPrivilegesStmt CommentStmt"
 )
 _CONCURRENTLY = Words(
@@ -38,14 +39,6 @@ _REPACK = Words(
 _NOT_PARTITIONED = Words(
     ko="파티션 테이블에는 CONCURRENTLY를 쓸 수 없습니다.",
     en="CONCURRENTLY does not work on a partitioned table.",
-)
-_NOT_IN_TRANSACTION = Words(
-    ko="트랜잭션 안에서는 실행할 수 없습니다.", en="It cannot run inside a transaction."
-)
-_STILL_HELD = Words(
-    ko="같은 트랜잭션의 앞 문장이 잡은 {table}의 {lock} 락이 이 작업 내내 유지됩니다. "
-    "그 사이에 COMMIT하세요.",
-    en="An earlier statement's {lock} lock on {table} stays held all through this one. COMMIT between them.",
 )
 
 
@@ -71,7 +64,7 @@ class _Migration:
         self._facts = facts
         self._has_lock_timeout = False
         self._is_timeout_local = False
-        self._held: list[Hold] | None = None  # Inside a transaction
+        self._transaction = Transaction()
 
     def review(self, statements: list[Node]) -> list[Change]:
         return [self._statement(node) for node in statements if not self._steers_session(node)]
@@ -80,10 +73,12 @@ class _Migration:
         if kind_of(node) == "TransactionStmt":
             kind = enum_name(node, "kind").removeprefix("TRANS_STMT_")
             if kind in ("BEGIN", "START"):
-                self._held = self._held or []
+                self._transaction.begin()
             elif kind in ("COMMIT", "ROLLBACK"):
-                self._held = None
+                self._transaction.end()
                 self._has_lock_timeout &= not self._is_timeout_local
+            return True
+        if kind_of(node) == "ConstraintsSetStmt":
             return True
         if kind_of(node) != "VariableSetStmt" or node.name == "search_path":
             return False
@@ -104,19 +99,7 @@ class _Migration:
         if steps:
             change.command = ";\n".join(_with_timeouts(steps)) + ";"
             change.is_made_concurrent = _SET_TIMEOUT not in change.command
-        if self._held is not None:
-            if review.is_concurrent:
-                change.failure = _NOT_IN_TRANSACTION
-            own = change.blocks
-            for hold in self._held if change.work else ():
-                review.lock_oid(hold.target.key, hold.lock)
-                if hold.blocks > own:
-                    change.safer.insert(0, _STILL_HELD.fill(table=hold.target.name, lock=hold.lock))
-            self._held += [
-                hold
-                for hold in change.holds
-                if hold.blocks > Blocks.NOTHING and hold.target.key and hold not in self._held
-            ]
+        self._transaction.include(review)
         return change
 
 
@@ -180,6 +163,10 @@ def _judge(review: Review) -> None:
         case "LockStmt":
             for each in node.relations:
                 review.lock(review.find(name_of(each.range_var)), locks.MODES[node.mode - 1])
+        case "CreateEnumStmt":
+            name = names(node.type_name)[-1]  # It stands in for the oid that the type has yet to get.
+            plain = {"base": "", "alike": "", "is_constrained": "f"}
+            review.facts.types.setdefault(name, {"oid": name, "typarray": f"{name}[]", **plain})
         case "ViewStmt":
             if node.replace and (view := review.facts.relations.get(name_of(node.view))):
                 review.lock(view, locks.ACCESS_EXCLUSIVE)
@@ -263,7 +250,11 @@ def _drop(review: Review) -> None:
         return
     for listed in map(unwrap, node.objects):
         *schema, name = names(listed.items)[: -1 if what in ("TRIGGER", "POLICY") else None]
-        table = review.find((schema[-1] if schema else None, name))
+        try:
+            table = review.find((schema[-1] if schema else None, name))
+        except UnknownRelation as unknown:  # The others in its list are still dropped.
+            change.unknowns.append(unknown.words)
+            continue
         review.is_concurrent = node.concurrent
         review.lock(
             table,

@@ -1,6 +1,7 @@
 """ALTER TABLE on PostgreSQL: each action's lock, and its constraints and partitions."""
 
 import itertools
+from dataclasses import replace
 
 from dosa_bot.language import Words
 from dosa_bot.servers.perf.ddl import changes
@@ -54,7 +55,11 @@ def alter_table(review: Review) -> None:
     if enum_name(node, "objtype") not in ("OBJECT_TABLE", "OBJECT_MATVIEW"):
         review.does_not_know("ALTER " + enum_name(node, "objtype").removeprefix("OBJECT_"))
         return
-    for command in map(unwrap, node.cmds):
+    # The server drops first, wherever it is written, so a CHECK that goes proves nothing to the rest.
+    commands = sorted(
+        map(unwrap, node.cmds), key=lambda each: enum_name(each, "subtype") != "AT_DropConstraint"
+    )
+    for command in commands:
         action = enum_name(command, "subtype").removeprefix("AT_")
         lighter = (mode for mode, actions in _LIGHTER_LOCKS.items() if action in actions.split())
         review.lock(table, next(lighter, ACCESS_EXCLUSIVE))
@@ -103,8 +108,12 @@ def _act(review: Review, table: Relation, action: str, command: Node) -> None:
         case "SetExpression" | "SetAccessMethod":
             change.needs(Work.REWRITE)
         case "AttachPartition":
-            review.lock(review.find(name_of(definition.name)), ACCESS_EXCLUSIVE)
+            partition = review.find(name_of(definition.name))
+            review.lock(partition, ACCESS_EXCLUSIVE)
+            if not table.target.key:  # A new parent is no longer empty, and its work is its partition's.
+                table.target = replace(partition.target, name=table.target.name)
             review.lock_oid(table.default_partition, ACCESS_EXCLUSIVE)
+            review.read_oids(table.default_partition)
             change.holds.insert(0, change.holds.pop(1))  # It is the partition that is read.
             change.needs(Work.SCAN)
             change.safer.append(_CHECK_BOUNDS)

@@ -35,8 +35,12 @@ _NEEDS_DEFAULT = Words(
     en="{column} is NOT NULL with no default, and the table has rows.",
 )
 _IN_VIEW = Words(ko="{view} 뷰가 {column} 컬럼을 씁니다.", en="The view {view} uses {column}.")
+_DROPS_VIEW = Words(
+    ko="CASCADE 때문에 {view} 뷰를 비롯해 이 컬럼을 쓰는 뷰도 함께 삭제됩니다.",
+    en="CASCADE also drops the view {view}, and any other that uses the column.",
+)
 _UNKNOWN_NAME = Words(
-    ko="{name}을(를) 서버에서 찾지 못해 테이블을 다시 쓰는지 알 수 없습니다.",
+    ko="서버에서 {name} 이름을 찾지 못해 테이블을 다시 쓰는지 알 수 없습니다.",
     en="{name} was not found on the server, so Dosa cannot tell whether the table is rewritten.",
 )
 _BY_TIME_ZONE = Words(
@@ -107,6 +111,8 @@ def drop_column(review: Review, table: Relation, command: Node) -> None:
     review.change.cautions.append(changes.LOSES_DATA.fill(name=f"{table.target.name}.{command.name}"))
     if column.view and enum_name(command, "behavior") != "DROP_CASCADE":
         review.change.failure = _IN_VIEW.fill(view=column.view, column=command.name)
+    elif column.view:
+        review.change.cautions.append(_DROPS_VIEW.fill(view=column.view))
     _lock_other_ends(review, table, command.name, column)
 
 
@@ -132,6 +138,7 @@ def alter_type(review: Review, table: Relation, command: Node) -> None:
     if not _is_plain_using(definition, command.name) or not keeps_rows:
         change.needs(Work.REWRITE)
         change.safer.append(_NEW_COLUMN)
+        review.read_oids(*column.referenced_by)  # Their foreign keys are validated again.
         if {new, column.type} == _TIMESTAMP_OIDS:
             change.cautions.append(_BY_TIME_ZONE)
     else:
@@ -157,9 +164,13 @@ def _is_plain_using(definition: Node, column: str) -> bool:
     if not definition.HasField("raw_default"):
         return True
     using = unwrap(definition.raw_default)
-    if kind_of(using) == "TypeCast" and names(using.type_name.names) == names(definition.type_name.names):
+    if kind_of(using) == "TypeCast" and _spelled(using.type_name) == _spelled(definition.type_name):
         using = unwrap(using.arg)
     return kind_of(using) == "ColumnRef" and names(using.fields) == [column]
+
+
+def _spelled(type_name: Node) -> tuple[str, int]:
+    return names(type_name.names)[-1], _modifier(type_name)
 
 
 def _modifier(type_name: Node) -> int:

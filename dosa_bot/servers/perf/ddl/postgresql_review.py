@@ -46,6 +46,9 @@ class Review:
         if relation := self.facts.by_oid.get(oid or ""):
             self.lock(relation, mode)
 
+    def read_oids(self, *oids: str) -> None:
+        self.change.also_reads += [self.facts.by_oid[oid].target for oid in oids if oid in self.facts.by_oid]
+
     def does_not_know(self, what: str) -> None:
         self.change.unknowns.append(changes.UNKNOWN_FORM.fill(what=what))
 

@@ -1,7 +1,7 @@
 """Words each reviewed statement as a finding, and what is not known of it as a gap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dosa_bot import units
 from dosa_bot.events import Event, Finding, Gap, Severity, Text
@@ -25,6 +25,12 @@ _WORK = {
     Work.INDEX: Words(ko="인덱스를 만듭니다", en="builds an index"),
     Work.REWRITE: Words(ko="테이블 전체를 다시 씁니다", en="rewrites the whole table"),
 }
+_OPEN_ENDED = Words(
+    ko="앞 문장의 락을 쥔 채로 행을 처리합니다", en="works on rows under the lock of an earlier statement"
+)
+_ON_NEW_TABLE = Words(
+    ko="방금 만든 빈 테이블을 바꾸므로 바로 끝납니다", en="changes a table that is new and empty, at once"
+)
 _BLOCKS = {
     Blocks.NOTHING: Words(ko="읽기와 쓰기는 계속됩니다", en="reads and writes go on"),
     Blocks.WRITES: Words(ko="쓰기가 막힙니다", en="writes are blocked"),
@@ -42,6 +48,7 @@ _ROWS = Words(ko="약 {rows:,.0f}행", en="about {rows:,.0f} rows")
 _NO_ROWS = Words(ko="행 수 모름", en="rows unknown")
 _NO_SIZE = Words(ko="크기 모름", en="size unknown")
 _ALSO = Words(ko="{table}에도 락을 겁니다({lock}).", en="It also locks {table} ({lock}).")
+_ALSO_READS = Words(ko="이 테이블도 읽습니다. {size}", en="It also reads {size}")
 _METADATA = Words(ko="메타데이터 락", en="metadata lock")
 _BEHIND = Words(
     ko="지금 실행하면 세션 {session} 뒤에서 기다립니다: {about}",
@@ -49,9 +56,7 @@ _BEHIND = Words(
 )
 _MORE = Words(ko="그 밖에 {count:,}개 세션도 기다려야 합니다.", en="And for {count:,} more sessions.")
 _CLEAR = Words(ko="지금은 앞을 막는 세션이 없습니다.", en="No session is in its way right now.")
-_WAIT = Words(
-    ko="세션 {session}이(가) 끝난 뒤에 실행하세요.", en="Wait until session {session} has finished."
-)
+_WAIT = Words(ko="{session}번 세션이 끝난 뒤에 실행하세요.", en="Wait until session {session} has finished.")
 _TIMEOUT = Words(
     ko="락 대기 시간을 짧게 두고, 시간이 초과되면 다시 시도하세요.",
     en="Run it with a short lock time-out, and retry if that fires.",
@@ -89,16 +94,18 @@ class Verdicts:
     def events(self, changes: Sequence[Change]) -> list[Event]:
         findings, harmless = [], []
         gaps = [failure.gap(self.server, _THE_QUEUE, self.language) for failure in self.queue.failures]
+        may_have_filled = False  # A table that the migration made
         for number, change in enumerate(changes, 1):
             shown = _STATEMENT.say(
                 self.language, number=number, sql=shortened(mask_sql(change.sql, self.engine), 120)
             )
             if change.failure or any(hold.target.key for hold in change.holds):
-                findings.append((number, self._finding(change, shown)))
+                findings.append((number, self._finding(change, shown, may_have_filled)))
             elif not change.unknowns:
                 harmless.append(str(number))
             if change.unknowns:
-                why = " ".join(each.say(self.language) for each in dict.fromkeys(change.unknowns))
+                may_have_filled = True
+                why = self._joined([*dict.fromkeys(change.unknowns), *filter(None, [change.if_wrapped])])
                 gaps.append(Gap(server=self.server, what=shown, why=why))
         findings.sort(key=lambda each: _SEVERITIES.index(each[1].severity))
         notes = [_HARMLESS.fill(numbers=", ".join(harmless))] if harmless else []
@@ -108,7 +115,7 @@ class Verdicts:
         text = [Text(text=self._joined(notes))] if notes else []
         return [*(each for _, each in findings[:_MAX_FINDINGS]), *gaps, *text]
 
-    def _finding(self, change: Change, shown: str) -> Finding:
+    def _finding(self, change: Change, shown: str, may_have_filled: bool) -> Finding:
         if change.failure:
             return Finding(
                 server=self.server,
@@ -120,21 +127,32 @@ class Verdicts:
                 next_step=_MEND.say(self.language),
             )
         first, *others = [hold for hold in change.holds if hold.target.key]
+        work = _OPEN_ENDED if change.is_open_ended else _WORK[change.work]
+        if not (change.holds[0].target.key or change.also_reads or may_have_filled):
+            work = _ON_NEW_TABLE
+            change = replace(
+                change, work=Work.CATALOGUE, algorithm="", safer=[], command=None, is_made_concurrent=False
+            )
         ahead = self.queue.ahead_of(change)
         # On MySQL even an online change holds up the table while it waits for its moment alone.
         holds_up = self.engine == "mysql" or change.blocks > Blocks.NOTHING
         lasting = [each for each in ahead if self._is_lasting(each)]
-        is_long = change.work > Work.CATALOGUE and not self._is_small(first.target)
+        worked_on = [first.target] * (change.work > Work.CATALOGUE) + change.also_reads
+        is_long = not all(map(self._is_small, worked_on))
+        if is_long and change.if_wrapped:
+            change = replace(change, cautions=[*change.cautions, change.if_wrapped])
 
         how = f"ALGORITHM={change.algorithm}" if change.algorithm else first.lock
+        how = _METADATA.say(self.language) if how == "NONE" else how
         how += f", LOCK={first.lock}" if change.algorithm not in ("", "INSTANT") else ""
-        summary = _SUMMARY.fill(how=how, work=_WORK[change.work], blocks=_BLOCKS[change.blocks])
+        summary = _SUMMARY.fill(how=how, work=work, blocks=_BLOCKS[change.blocks])
         evidence = [
             _size(first.target),
             *(
                 _ALSO.fill(table=each.target.name, lock=_METADATA if self.engine == "mysql" else each.lock)
                 for each in others
             ),
+            *(_ALSO_READS.fill(size=_size(each)) for each in change.also_reads if each != first.target),
             *change.cautions,
             *map(_behind, ahead[:_MAX_SESSIONS]),
         ]
@@ -143,7 +161,7 @@ class Verdicts:
         elif not ahead and not self.queue.failures:
             evidence.append(_CLEAR)
         steps = [_WAIT.fill(session=each["session"]) for each in lasting[:1]]
-        steps += [_REHEARSE] if change.unknowns else dict.fromkeys(change.safer)
+        steps += [_REHEARSE] if change.unknowns and not change.is_open_ended else dict.fromkeys(change.safer)
         steps += [_TIMEOUT] if holds_up and not (change.has_lock_timeout or change.is_made_concurrent) else []
         risks = [_PILE_UP] if holds_up else []
         if change.work == Work.REWRITE and is_long and first.target.size_bytes:

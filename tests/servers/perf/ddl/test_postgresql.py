@@ -37,6 +37,8 @@ DROP note | DROP owner | DROP IF EXISTS absent | ALTER name SET DEFAULT random()
 ALTER name SET NOT NULL | ALTER id SET NOT NULL | ALTER proven SET NOT NULL | ALTER name SET STATISTICS 500
 ALTER id TYPE bigint | ALTER id TYPE integer | ALTER name TYPE varchar(30) | ALTER name TYPE varchar(10) | ALTER name TYPE text
 ALTER name TYPE text USING name::text | ALTER name TYPE text USING upper(name) | ALTER note TYPE varchar | ALTER note TYPE varchar(99)
+ALTER name TYPE varchar(30) USING name::varchar(30) | ALTER name TYPE varchar(30) USING name::varchar(5)
+ALTER proven SET NOT NULL, DROP CONSTRAINT t_proven_check
 ALTER note TYPE label | ALTER code TYPE text | ALTER code TYPE varchar(30) COLLATE "C" | ALTER folded TYPE varchar(30)
 ALTER checked TYPE varchar(30) | ALTER price TYPE numeric(10, 2) | ALTER price TYPE numeric(10, 3) | ALTER price TYPE numeric
 ALTER at TYPE timestamp | ALTER at TYPE timestamp(0) | ALTER fixed TYPE char(5) | ALTER fixed TYPE text | ALTER tags TYPE varchar(9)[]
