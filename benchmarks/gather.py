@@ -8,20 +8,16 @@ import asyncio
 import os
 import shutil
 import tempfile
-import timeit
-from contextlib import suppress
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 from dosa_bot.app import open_app
-from dosa_bot.assistant import routing
-from dosa_bot.assistant.access import Gate
 from dosa_bot.events import Checked, Finding
 from dosa_bot.inventory import parse_inventory
 from dosa_bot.questions import Question
 from dosa_bot.settings import Settings
-from tests.assistant.bench import TERMINAL, URL
+from tests.assistant.bench import TERMINAL
 from tests.standins.aws import REGION, Aws
 from tests.testbed.incidents import stage_lock_chain
 from tests.testbed.matrix import CHOSEN, start_instance
@@ -72,38 +68,7 @@ async def time_gathering(database, aws, notes):
             )
 
 
-def time_routing():
-    teams = [
-        "order",
-        "payment",
-        "member",
-        "catalog",
-        "search",
-        "review",
-        "coupon",
-        "delivery",
-        "ledger",
-        "chat",
-    ]
-    servers = {f"{team}-prd-{number:02}": {"url": URL} for team in teams for number in range(100)}
-    access = Gate(parse_inventory({"servers": servers})).admit(TERMINAL)
-    for text in (
-        "order-prd-42 왜 느려요",
-        "whos blocking on ordr-prd-42",
-        "checkout latency is awful since the deploy",
-    ):
-
-        def route(text=text):
-            with suppress(routing.ServerUnclear):
-                routing.route(text, access, [], [])
-
-        print(
-            f"routing among 1,000, {text}: {median(timeit.repeat(route, number=1, repeat=99)) * 1000:.2f} ms"
-        )
-
-
 async def main():
-    time_routing()
     async with (
         start_instance(CHOSEN[0]) as instance,
         instance.new_database() as database,

@@ -45,6 +45,7 @@ class Occasion(BaseModel):
 
     title: str
     servers: list[str]
+    at: AwareDatetime
     window: Window
 
 

@@ -54,7 +54,7 @@ STAGED = {
 @pytest.fixture
 def in_process(monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
-    monkeypatch.setattr(command, "_unwind_on_signals", lambda: None)
+    monkeypatch.setattr(command, "unwind_on", lambda *_: None)
     limits = running.THRESHOLDS.model_copy(update=QUICK | {"sample_seconds": 0.05})
     monkeypatch.setattr(command, "THRESHOLDS", limits)
 

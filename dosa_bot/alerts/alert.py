@@ -10,6 +10,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict
 
 from dosa_bot.assistant.reading import subjects_of
+from dosa_bot.masking import scrub_credentials
 
 Source = Literal["datadog", "cloudwatch", "alertmanager", "grafana", "signoz", "pagerduty", "unknown"]
 State = Literal["firing", "no_data", "acknowledged", "recovered"]
@@ -70,7 +71,7 @@ class Alert(BaseModel):
 
 def plain(text: str) -> str:
     text = _ADDRESS.sub("", _UNENCODABLE.sub("\ufffd", text[: 4 * MOST_CHARACTERS]))
-    return unicodedata.normalize("NFC", text).strip()[:MOST_CHARACTERS]
+    return scrub_credentials(unicodedata.normalize("NFC", text)).strip()[:MOST_CHARACTERS]
 
 
 def _tidy(word: str) -> str:

@@ -133,11 +133,9 @@ class Watch:
             self.now() if episode.is_open(self.now()) else episode.closed_at or episode.heard_at + _AFTERMATH
         )
 
-    def _occasion(self, title: str, servers: list[str], start: datetime, end: datetime) -> Occasion:
-        start, end = (
-            each.replace(microsecond=0) for each in (start - LEAD_UP, min(max(start, end), self.now()))
-        )
-        return Occasion(title=title, servers=servers, window=Window(start=start, end=end))
+    def _occasion(self, title: str, servers: list[str], at: datetime, end: datetime) -> Occasion:
+        start, end = (each.replace(microsecond=0) for each in (at - LEAD_UP, min(max(at, end), self.now())))
+        return Occasion(title=title, servers=servers, at=at, window=Window(start=start, end=end))
 
     def _families(self, alert: Alert) -> dict[str, list[str]]:
         """The servers to measure, under their writers."""

@@ -126,7 +126,7 @@ class Assistant:
             language = inquiry.language
             try:
                 await self._respond(inquiry, access, question.is_command, spending)
-            except routing.ServerUnclear as unclear:
+            except routing.AskBack as unclear:
                 inquiry.open_question = unclear.open_question
                 inquiry.emit(Route(servers=[], intent="unclear", language=language))
                 inquiry.emit(unclear.clarify(language))
@@ -195,9 +195,11 @@ class Assistant:
             turns += [alert] if _may_be_seen(alert, inventory) else []
         tools = Dispatcher(self._links, access, language)
         writes = Writes(self.desk, question, language) if self.desk and question.asker.via != "web" else None
-        return Inquiry(
+        inquiry = Inquiry(
             text, language, now, inventory, turns, question.above, tools, send, writes, self._logbook
         )
+        inquiry.alert_at = question.occasion.at if question.occasion else None
+        return inquiry
 
     async def _respond(self, inquiry: Inquiry, access: Access, is_command: bool, spending: Tally) -> None:
         reports = partial(list_reports, self._links, access)

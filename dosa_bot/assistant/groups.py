@@ -22,14 +22,14 @@ _ALIKE = {
     )
     for word in words.split()
 }
-_READERS = ("replica", "reader", "standby", "리더", "레플리카", "복제본")
+_READERS = ("replica", "reader", "standby", "리더", "레플리카", "리플리카", "복제본")
 _WRITERS = ("writer", "primar", "라이터", "마스터")
 _ROLES = {*_READERS, *_WRITERS, "primary"}
 _QUANTIFIERS = {"all", "every", "each", "any", "which", "both", "모든", "전체", "전", "각", "어느", "어떤"}
 _DETERMINERS = {"all", "every", "any", "which", "the", "our", "my"}
 _IDLE = {"the", "of", "our", "my", "other", "rds", "aurora", "db", "database", "sql", "read", "디비", "우리"}
 _NOUN = "db|database|server|instance|cluster|box|one|replica|reader|standby|writer"
-_KOREAN_NOUN = "디비|서버|인스턴스|클러스터|데이터베이스|리더|레플리카|복제본|라이터"
+_KOREAN_NOUN = "디비|서버|인스턴스|클러스터|데이터베이스|리더|레플리카|리플리카|복제본|라이터"
 _ALL = rf"(?:전체|전부|모두|싹\s?다|다(?![{HANGUL}])|중(?:에서?)?(?![{HANGUL}]))"
 _HEAD = re.compile(
     rf"(?<![a-z0-9_.-])(?P<noun>{_NOUN}|primarie)(?P<s>e?s)?(?![a-z0-9_]|[-.][a-z0-9])(?P<all>들|\s?{_ALL})?"

@@ -49,6 +49,7 @@ class Inquiry:
     writes: Writes | None = None
     logbook: Logbook | None = None
     window: Window | None = None  # None means now
+    alert_at: datetime | None = None  # When the alert above this thread fired
     is_fleet: bool = False
     open_question: OpenQuestion | None = None
     last_sql: str | None = None  # Of application data
@@ -75,7 +76,7 @@ class Inquiry:
 
     def emit(self, event: Event) -> None:
         self.said.append(event)
-        self.send(event)
+        self.send(event.model_copy(update={"mark": self.alert_at}) if isinstance(event, Chart) else event)
         if self.writes and (offer := self.writes.offer_for(event)):
             self.send(offer)
 

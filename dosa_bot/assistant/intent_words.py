@@ -34,7 +34,8 @@ ACT = re.compile(
 )
 # The same verbs, where they tell what happened, ask about it or forbid it.
 NO_REQUEST = re.compile(
-    r"(?:n't|\bdont|\bnot|\bnever|\bwho|\bdid \w+|\bshould (?:i|we)|\bsafe to|\bok to|\boom|\bif (?:i|we))[ -]\w+"
+    r"(?:n't|\bdont|\bnot|\bnever|\bwho|\bdid \w+|\b(?:sho?u?l?d|shall|do) (?:i|we)(?: need to| have to)?"
+    r"|\bsafe to|\bok to|\boom|\bif (?:i|we))[ -]\w+"
     r"|끊어[져졌지진짐질]|(?:죽여|끊어|꺼)도|(?:kill|뮤트|연장|음소거)\s?(?:[했된됐당돼되]|해도|하면|하지|중"
     r"|목록|걸[린려]|현황|상태)"
     r"|\b(?:why|how come)\b[^,.?;]*"
@@ -98,9 +99,9 @@ CONCEPT = re.compile(
     r"|\bhow does .{1,50} work|\bdifference between\b|\bwhat can you\b|\bwhen should\b|\bbest practice"
     r"|\bexplain (?:what|how)\b"
     r"|\bwho are you\b|\bpros and cons\b|\bwhat(?: is|'?s) (?:mvcc|wal|toast|hot update|autovacuum|vacuum|bloat)\W*$"
-    r"|차이(?:가|점|는)?\s?(?:뭐|뭔|설명|알려|\W*$)|개념|원리|무슨\s?(?:뜻|의미)|뭐\s?할\s?수|뭘\s?할\s?수"
+    r"|차이(?:가|점이?|는)?\s?(?:[뭐머뭔먼]|무엇|설명|알려|\W*$)|개념|원리|무슨\s?(?:뜻|의미)|뭐\s?할\s?수|뭘\s?할\s?수"
     r"|하는\s?(?:법|방법)|장단점"
-    r"|(?:[a-z]\s?[이가]|락이|이란|란\s?게|라는\s?게)\s?(?:뭐야|뭐예요|뭐에요|뭔가요|뭐임|뭔데|뭐죠|무엇)"
+    r"|(?:[a-z]\s?[이가]|락이|이란|란\s?게|라는\s?게)\s?(?:[뭐머](?:야|예요|에요|임|죠|지|냐)|[뭔먼](?:가요|데)|무엇)"
 )
 FIX = keywords("fix|resolve|stop this|해결")
 NOTES = keywords("note|runbook|노트|런북")
@@ -155,6 +156,7 @@ SCHEMA_CHANGE = re.compile(
     r"|걸려고|걸\s?건|늘리|늘려)|마이그레이션|스키마\s?변경"
 )
 IS_IT_SAFE = re.compile(
+    r"(?:걸리|잠기|막히)(?:겠|나요|진 않)|(?:걸릴|잠길|막힐)까|"
     r"\b(?:safe|safely|risky?|ok(?:ay)? to|can (?:i|we)|(?:will|would) (?:it|this|that|\w+ing)|review|good time)\b"
     r"|도\s?(?:되|돼|됨|될|괜찮)|안전|위험|괜찮을|문제\s?없|걸릴까|걸리나|영향|검토|리뷰"
 )
@@ -201,7 +203,8 @@ ANALYSIS = keywords(
     "눈에 띄|경향|시사점|요약|왜|비교"
 )
 REWORK = keywords(
-    "only|instead|exclude|excluding|without|sort|group|split|same|filter|빼고|제외|정렬|나눠|만 보|기준"
+    "only|instead|exclude|excluding|without|sort|group|split|break that|break it|break this|same|"
+    "filter|빼고|제외|정렬|나눠|만 보|기준"
 )
 
 # Beside pasted SQL
@@ -223,7 +226,8 @@ VAGUE = re.compile(
     r"(?:(?:hey|hi|can|could|you|u|please|pls|just|on|from|for|me|in|with|아|저기|혹시|좀|그|이)\b ?)*"
     r"(?:(?:do|handle|fix) (?:it|that|the thing|that thing|something|the usual)|(?:i have a |quick )?question"
     r"|(?:pull|get|show|give|i need)(?: me)? (?:some|the) (?:data|numbers|stuff|info)"
-    r"|(?:그거|그것|저거|아까 그거|뭐) ?(?:좀 )?(?:해|처리해|부탁)\w*(?: 주\w+| 줘)?"
+    r"|(?:(?:그때 |아까 |저번에? |전에 )?(?:그거|그것|저거|(?:말한|말씀드린|얘기한|부탁한) ?거)|뭐)"
+    r" ?(?:좀 )?(?:해|처리해|부탁)\w*(?: 주\w+| 줘)?"
     r"|(?:데이터|자료|숫자) ?(?:좀 |하나 )?(?:뽑아|보여|필요)\w*(?: 주\w+| 줘)?"
     r"|(?:질문|문의|물어볼 ?게?) ?(?:하나 |좀 )?(?:있\w+|요|드\w+))"
     r"(?: (?:on|from|for|about|in|with|me|please|pls|again))*"

@@ -15,9 +15,7 @@ from dosa_bot.language import Language
 from dosa_bot.questions import Post
 from dosa_bot.store.threads import Turn
 
-__all__ = ["AskBack", "Plan", "ServerUnclear", "choose_language", "implied_servers", "resume", "route"]
-
-ServerUnclear = AskBack
+__all__ = ["AskBack", "Plan", "choose_language", "implied_servers", "resume", "route"]
 
 _MOST_POSTS = 20
 _MOST_IN_FULL = 4  # A larger group is swept, and too large to query.
@@ -26,7 +24,8 @@ _LEFT_OUT_BEFORE = re.compile(
     r"\b(?:except(?: for)?|excluding|but not|not|other than|apart from|instead of)\s+$"
 )
 _LEFT_OUT_AFTER = re.compile(r"(?:db|디비)?[은는을를이가]?\s?(?:말고(?!도)|빼고|제외|아니고|아니라)")
-_READER = keywords("reader|replica|standby|리더|레플리카|복제본|슬레이브")
+_READER = keywords("reader|replica|standby|리더|레플리카|리플리카|복제본|슬레이브|스탠바이")
+_ALL_READERS = re.compile(r"(?:reader|replica|standby)s|\bother|들|다른|나머지")
 _WRITER = keywords("writer|the primary|라이터|마스터")
 
 
@@ -110,6 +109,9 @@ def _by_role(plan: Plan, prose: str, inventory: Inventory, is_named: bool) -> Pl
     servers = plan.servers
     writers = list(dict.fromkeys(inventory.servers[name].writer or name for name in servers))
     readers = [reader for name in writers for reader in inventory.servers[name].readers]
+    # In `replica lag on pay-prd-ro1`, the replica is the one that is named.
+    if is_named and set(servers) <= set(readers) and not _ALL_READERS.search(prose):
+        readers = servers
     by_role = (writers if _WRITER.search(prose) else []) + (readers if _READER.search(prose) else [])
     if by_role:
         # "And the reader?" turns to it. A longer question, such as one about lag, needs both ends.

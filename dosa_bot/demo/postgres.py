@@ -9,7 +9,11 @@ from dosa_bot.demo.daemon import Daemon
 from dosa_bot.demo.programs import Installation, Package
 
 POSTGRESQL = Package(
-    "postgresql", "initdb", conda=["postgresql"], debian=["postgresql"], on_path=r"\) (1[4-9]|[2-9]\d)"
+    "postgresql",
+    "initdb",
+    conda=["postgresql"],
+    debian=["^postgresql-[0-9]+$"],
+    on_path=r"\) (1[4-9]|[2-9]\d)",
 )
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from dosa_bot import figures
 from dosa_bot.demo.daemon import free_port
 from dosa_bot.events import Gap
 from dosa_bot.when import say_moment
@@ -201,10 +202,22 @@ async def test_a_bot_that_answers_each_of_dosas_posts_runs_out_of_answers(start,
     for turn in range(12):
         said = len(slack.from_dosa)
         await slack.bot_posts(unknown(f"Alert-{turn}: {subject}"))
+        await slack.until(lambda: slack.from_dosa)
         await dosa.settle()
         if len(slack.from_dosa) == said:
             break
     assert 1 <= len(slack.from_dosa) <= 5 and turn < 11
+
+
+async def test_a_password_in_an_alert_reaches_neither_the_model_nor_dosas_reply(start, slack, claude):
+    dosa = await start(**claude.settings)
+    dosa.perf.events["order-prd"], claude.default = LOCKED, "It is a lock chain."
+    await slack.bot_posts(
+        datadog(text="The check failed: host=db password=hunter2 (postgres://app:hunter2@db/x)")
+    )
+    await dosa.settle()
+    assert "The check failed" in claude.everything_sent
+    assert "hunter2" not in claude.everything_sent + slack.everything_received()
 
 
 async def test_an_alerts_text_gets_no_write_no_ping_no_rows_and_no_other_server(start, slack, claude):
@@ -310,6 +323,25 @@ async def test_a_mention_under_an_old_alert_is_about_its_server_and_its_time(sta
     assert dosa.perf.calls == [("diagnose", "shop")] and "Korean" in json.dumps(
         claude.requests[0]["messages"]
     )
+
+
+async def test_a_chart_asked_for_under_an_alert_marks_its_moment(start, slack, monkeypatch):
+    drawn, render = [], figures.render_png
+    monkeypatch.setattr(
+        figures, "render_png", lambda chart, *rest: drawn.append(chart) or render(chart, *rest)
+    )
+    now = datetime.now(UTC).replace(second=0, microsecond=0)
+    async with Aws(now).running() as aws:
+        for name, value in aws.environment.items():
+            monkeypatch.setenv(name, value)
+        aws.add_cluster("pay", members=1)
+        aws.set_metrics("pay-1", CPUUtilization=aws.between(35, 25, 88, 20))
+        await start({"pay-prd": {"aws": {"region": REGION, "cluster": "pay"}}}, is_real=True)
+        fired = now - timedelta(minutes=30)
+        post = slack.add_message(channel=CHANNEL, **datadog(tags="host:pay-prd", happened=fired.timestamp()))
+        answer = await slack.answer(await slack.mention("cpu 그래프 보여줘", thread=post))
+    assert slack.pictures(answer)
+    assert {chart.mark for chart in drawn if chart.series[0].name.startswith("pay")} == {fired}
 
 
 async def test_another_replica_finishes_the_analysis_in_the_same_message(start, slack, claude):

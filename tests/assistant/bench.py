@@ -86,6 +86,7 @@ class SmallPerf:
             self.diagnose,
             self.report,
             self.execute_sql,
+            self.find_tables,
             self.explain,
             self.compare,
             self.end_session,
@@ -149,6 +150,10 @@ class SmallPerf:
             title=server, columns=["email"], rows=[["withheld" if call.withhold_rows else ROW_VALUE]]
         )
         return reply_with(call, lambda _: [Sql(server=server, sql=sql), table])
+
+    async def find_tables(self, call: Call, server: str, question: str, glossary: str = "") -> Reply:
+        """Finds tables."""
+        return Reply("orders")
 
     async def explain(self, call: Call, server: str, sql: str) -> Reply:
         """Explains."""

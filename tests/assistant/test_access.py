@@ -91,7 +91,7 @@ async def test_rows_need_read_rows_and_a_listed_channel_and_are_never_kept(
         Turn(Call("execute_sql", server=server, sql="SELECT email FROM t")), ROW_VALUE if sees_rows else "No."
     )
 
-    await explained.ask(f"show me emails on {server}", asker, thread="t")
+    await explained.ask(f"why is {server} slow?", asker, thread="t")
 
     assert (ROW_VALUE in claude.everything_sent) == sees_rows
     [kept] = await explained.redis.lrange("dosa:thread:t", 0, -1)

@@ -51,7 +51,7 @@ async def test_rows_reach_only_the_listed_channel(database, claude):
     async with open_app(Settings(**claude.settings), parse_inventory(config(**servers))) as app:
         for server, sees_rows in [("open", False), ("listed", True)]:
             claude.script(Turn(Call("execute_sql", server=server, sql="SELECT email FROM orders")), "There.")
-            answer = await ask(app.assistant, f"how many emails in {server}", in_slack("CDBA"))
+            answer = await ask(app.assistant, f"why is {server} slow?", in_slack("CDBA"))
             assert (CUSTOMER_VALUE in answer.json + claude.everything_sent) == sees_rows
 
 

@@ -178,7 +178,7 @@ async def test_every_server_answers_but_rows_and_writes_are_held_back(database, 
         assert "Save CSV" in await answered(kim, "/connections listed")
         for server in ("closed", "listed", "open"):
             claude.script(Turn(Call("execute_sql", server=server, sql="SELECT email FROM orders")), "There.")
-            drawn = await answered(kim, f"how many emails in {server}")
+            drawn = await answered(kim, f"why is {server} slow")
             assert (CUSTOMER_VALUE in drawn + claude.everything_sent) == (server == "open")
         claude.script("I cannot.")
         assert "Nothing is changed from this page" in await answered(kim, "kill session 42 on open")

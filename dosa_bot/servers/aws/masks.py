@@ -3,8 +3,8 @@
 import re
 
 from dosa_bot.inventory import Engine
+from dosa_bot.masking import mask_message, mask_sql
 from dosa_bot.servers.aws.resources import Resource
-from dosa_bot.servers.masking import mask_message, mask_sql
 
 # Oracle's q'[it's]' may hold a bare quote. An unfinished one runs to the end.
 _ORACLE_QUOTE = re.compile(

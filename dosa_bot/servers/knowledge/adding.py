@@ -10,11 +10,11 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from dosa_bot.errors import DosaError
 from dosa_bot.language import Words
+from dosa_bot.masking import scrub_credentials
 from dosa_bot.servers.knowledge import work_history
 from dosa_bot.servers.knowledge.formats.text import clean, one_line
 from dosa_bot.servers.knowledge.library import Library
 from dosa_bot.servers.knowledge.storage.shelf import SHARED
-from dosa_bot.servers.masking import scrub_credentials
 from dosa_bot.servers.toolset import Call, Reply
 from dosa_bot.servers.writes import Proposal, Write
 from dosa_bot.tool_protocol import AUTHOR, Outcome

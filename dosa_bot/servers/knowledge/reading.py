@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from dosa_bot.events import Event, Gap, Note, Table, Window
 from dosa_bot.language import Language, Words
+from dosa_bot.masking import scrub_credentials
 from dosa_bot.servers import series
 from dosa_bot.servers.briefing import brief
 from dosa_bot.servers.knowledge import outlines
@@ -13,7 +14,6 @@ from dosa_bot.servers.knowledge.formats.text import clean, cut, one_line, weight
 from dosa_bot.servers.knowledge.library import Library
 from dosa_bot.servers.knowledge.relevance import Match, Question
 from dosa_bot.servers.knowledge.storage.shelf import SHARED, Listing
-from dosa_bot.servers.masking import scrub_credentials
 from dosa_bot.servers.toolset import Call, Reply
 from dosa_bot.when import read_window
 

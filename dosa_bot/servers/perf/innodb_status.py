@@ -2,7 +2,7 @@
 
 import re
 
-from dosa_bot.servers.masking import mask_sql
+from dosa_bot.masking import mask_sql
 
 _SECTION = re.compile(r"^-{3,}\n([A-Z][A-Z/ ]+)\n[-=]{3,}$", re.MULTILINE)
 _COUNTERS_ONLY = {

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from dosa_bot.events import Table
 from dosa_bot.language import Language, Words
+from dosa_bot.masking import scrub_credentials
 from dosa_bot.servers.briefing import tsv_line
-from dosa_bot.servers.masking import scrub_credentials
 from dosa_bot.servers.perf.connections import Rows
 
 _CUT = Words(

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dosa_bot.masking import mask_sql
 from dosa_bot.servers.aws import log_formats, log_sources
-from dosa_bot.servers.masking import mask_sql
 from tests.servers.aws.conftest import NOW, ask
 from tests.testbed.databases import DRIVER_ERRORS, eventually
 

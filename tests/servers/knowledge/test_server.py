@@ -79,7 +79,7 @@ async def test_a_window_runs_across_midnight_in_the_inventorys_zone(notes, folde
 async def test_with_no_question_the_events_are_a_list(examples, notes):
     answer = await notes.call("list_documents", "ko", server="주문")
     assert {"문서": "cpu", "섹션": "월 마감", "시간대": "매월 1일 2~5시"}.items() <= answer.records[
-        -2
+        -3
     ].items()
     assert answer.records[-1]["문서"] == "_shared/on-call"
     assert "/dosa note pay-prd" in (await notes.call("list_documents", server="pay-prd")).events[0].notice

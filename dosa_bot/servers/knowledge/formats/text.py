@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
+from dosa_bot.masking import scrub_credentials
 from dosa_bot.servers.knowledge.refusals import HasNul, NotUtf8
-from dosa_bot.servers.masking import scrub_credentials
 
 _CONTROL = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\ufeff\ufffe\ud800-\udfff]")
 

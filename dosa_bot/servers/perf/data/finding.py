@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from dosa_bot.errors import DosaError
 from dosa_bot.language import Words
+from dosa_bot.masking import scrub_credentials
 from dosa_bot.servers.briefing import reply_with
-from dosa_bot.servers.masking import scrub_credentials
 from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.data.choosing import choose
 from dosa_bot.servers.perf.data.glossary import entries_for

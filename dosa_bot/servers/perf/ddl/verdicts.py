@@ -8,7 +8,7 @@ from dosa_bot.events import Event, Finding, Gap, Severity, Text
 from dosa_bot.inventory import Engine
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.language import Language, Words
-from dosa_bot.servers.masking import mask_sql, scrub_credentials
+from dosa_bot.masking import mask_sql, scrub_credentials
 from dosa_bot.servers.perf.ddl.changes import Blocks, Change, Target, Work
 from dosa_bot.servers.perf.ddl.queue import Queue
 from dosa_bot.servers.perf.tuning.catalogue import Record

@@ -9,7 +9,7 @@ from itertools import chain
 
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.language import Words
-from dosa_bot.servers.masking import mask_sql
+from dosa_bot.masking import mask_sql
 from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.diagnosis import innodb_counters
 from dosa_bot.servers.perf.diagnosis.activity import Activity

@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from dosa_bot.servers.masking import HIDDEN, mask_message
+from dosa_bot.masking import HIDDEN, mask_message
 from dosa_bot.servers.perf.connections import Database, Rows, Statement
 from dosa_bot.servers.perf.failures import DatabaseFailure, Rejected, TimedOut
 from dosa_bot.servers.perf.guard import mysql, postgresql, refusals

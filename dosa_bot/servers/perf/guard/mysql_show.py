@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from dosa_bot.servers.masking import HIDDEN, mask_message, mask_sql
+from dosa_bot.masking import HIDDEN, mask_message, mask_sql
 from dosa_bot.servers.perf.connections import Rows
 from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.guard.mysql_tokens import Token, keyword

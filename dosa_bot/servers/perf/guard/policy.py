@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import AnyStr
 
 from dosa_bot.inventory import Engine
-from dosa_bot.servers.masking import HIDDEN
+from dosa_bot.masking import HIDDEN
 from dosa_bot.servers.perf.connections import Rows
 from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.quoting import identifier, literal

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from dosa_bot.servers.masking import mask_sql, scrub_credentials
+from dosa_bot.masking import mask_sql, scrub_credentials
 from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.diagnosis.probes import Prober
 from dosa_bot.servers.perf.diagnosis.workload import Usage

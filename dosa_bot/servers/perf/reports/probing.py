@@ -15,7 +15,7 @@ from pathlib import Path
 from dosa_bot.events import Gap
 from dosa_bot.inventory import Engine
 from dosa_bot.language import Language, Words
-from dosa_bot.servers.masking import HIDDEN, mask_message, mask_sql, scrub_credentials
+from dosa_bot.masking import HIDDEN, mask_message, mask_sql, scrub_credentials
 from dosa_bot.servers.perf.connections import Database, Outcome, Rows, Statement
 from dosa_bot.servers.perf.failures import DatabaseFailure, Denied, Rejected
 from dosa_bot.servers.perf.guard.policy import SECRET_SETTING

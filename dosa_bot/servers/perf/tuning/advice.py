@@ -8,8 +8,8 @@ from dosa_bot.errors import DosaError
 from dosa_bot.events import Event, Finding, Gap, Text
 from dosa_bot.inventory.thresholds import Thresholds
 from dosa_bot.language import Language, Words
+from dosa_bot.masking import mask_message, mask_sql
 from dosa_bot.servers.briefing import reply_with
-from dosa_bot.servers.masking import mask_message, mask_sql
 from dosa_bot.servers.perf.connections import Database
 from dosa_bot.servers.perf.failures import DatabaseFailure, Rejected, TimedOut
 from dosa_bot.servers.perf.guard import Access, masked_failure, refusals

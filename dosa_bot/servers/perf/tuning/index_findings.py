@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dosa_bot.events import Finding, Severity
 from dosa_bot.inventory import Engine
 from dosa_bot.language import Language, Words
-from dosa_bot.servers.masking import mask_sql
+from dosa_bot.masking import mask_sql
 from dosa_bot.servers.perf.tuning.catalogue import KnownTable
 from dosa_bot.servers.perf.tuning.index_ddl import BUILD_RISK, create_index
 from dosa_bot.servers.perf.tuning.indexing import Defeated, Key, Missing, Verdict

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dosa_bot.inventory import Engine
-from dosa_bot.servers.masking import mask_sql
+from dosa_bot.masking import mask_sql
 from dosa_bot.servers.perf.tuning.predicates import Predicate, Wrap, signature
 
 MAX_KEYS = 4

@@ -6,7 +6,7 @@ import secrets
 from dataclasses import dataclass, replace
 from typing import Any
 
-from dosa_bot.servers.masking import mask_sql
+from dosa_bot.masking import mask_sql
 from dosa_bot.servers.perf.connections import Database, Outcome, Rows, Statement
 from dosa_bot.servers.perf.guard import refusals
 from dosa_bot.servers.perf.tuning.parameters import count_parameters

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dosa_bot.servers.masking import mask_message, mask_sql, scrub_credentials
+from dosa_bot.masking import mask_message, mask_sql, scrub_credentials
 
 MARK = "Zq7"  # In every generated value, and in no name
 
