@@ -63,7 +63,6 @@ FAILING = keywords(
     "오래 걸|재시작됐|재시작된|재부팅됐|페일오버|누수|병목|레이턴시|접속이 안|접속 안|연결이 안|연결 안|렉|랙"
 )
 NO_FAILURE = re.compile(
-    r"\b(?:break|broken|drill|narrow) (?:\w+ )?down\b|"
     r"slow(?:est)? (?:quer|log|sql|statement)|느린\s?(?:쿼리|sql)|dead (?:tuple|row)|\w+_timeout"
     r"|(?:배송|결제|출고)\s?지연|timeout (?:setting|value|set)|타임아웃\s?(?:설정|값)"
 )
