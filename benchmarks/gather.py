@@ -45,7 +45,7 @@ async def time_gathering(database, aws, notes):
     url = database.url
     cluster = {"aws": {"region": REGION, "cluster": "order"}, "readers": {"ro-1": url, "ro-2": url}}
     config = {
-        "servers": {"order-prd": {"url": url, **cluster}, "bare": {"url": url}},
+        "servers": {"order-prd": {"url": url, "record": False, **cluster}, "bare": {"url": url}},
         "perf": {"thresholds": {"lock_wait_seconds": 0}},
         "knowledge": {"path": notes},
     }

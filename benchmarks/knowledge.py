@@ -74,7 +74,7 @@ async def imports(scratch):
 
     async def as_a_command():
         process = await asyncio.create_subprocess_exec(sys.executable, *arguments, stdout=-1, stderr=-1)
-        assert b"200 pages" in (await process.communicate())[0]
+        assert b"pages 200" in (await process.communicate())[0]
 
     async def in_process():
         async with open_library(inventory_for(folder)) as library:
