@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _DIAGNOSES_AT_ONCE = 4
 _LEASE_INTERVALS = 3
 _SHORTEST_LEASE_SECONDS = 5
+_CANCEL_AGAIN_SECONDS = 2
 
 
 def recorded_servers(inventory: Inventory) -> list[str]:
@@ -50,7 +51,8 @@ class Recorder:
             yield
         finally:
             with anyio.CancelScope(shield=True):
-                await _stop([leasing, *self.watches.values()])
+                await _stop([leasing])  # First, or it could start a watch that nobody stops.
+                await _stop(list(self.watches.values()))
                 with suppress(*REDIS_FAILURES):  # Another replica can take over at once.
                     await self._store.release(self._servers, self._replica)
 
@@ -101,6 +103,10 @@ class Recorder:
 
 
 async def _stop(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
+    """On Python 3.11 redis-py can swallow a cancellation, so one that has had no effect is repeated."""
+    left = set(tasks)
+    while left:
+        for task in left:
+            task.cancel()
+        _, left = await asyncio.wait(left, timeout=_CANCEL_AGAIN_SECONDS)
     await asyncio.gather(*tasks, return_exceptions=True)

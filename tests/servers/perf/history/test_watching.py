@@ -253,6 +253,26 @@ async def test_a_server_that_is_down_is_a_gap_with_its_reason(redis):
 
 
 @pytest.mark.engines("postgresql")
+async def test_the_recorder_stops_even_if_redis_swallows_its_cancellation(redis, monkeypatch):
+    monkeypatch.setattr("dosa_bot.servers.perf.history.recorder._CANCEL_AGAIN_SECONDS", 0.05)
+    inventory = inventory_of("postgresql://dosa@127.0.0.1:9/shop")
+    store, fleet, claiming = HistoryStore(redis, inventory.history), Fleet(inventory), asyncio.Event()
+
+    async def claim(*_):
+        claiming.set()
+        try:
+            await asyncio.sleep(600)
+        except asyncio.CancelledError:
+            return {SERVER}
+
+    monkeypatch.setattr(store, "claim", claim)
+    recorder = Recorder(fleet, Diagnostician(fleet), store)
+    async with recorder.running():
+        await claiming.wait()
+    await fleet.close()
+    assert recorder.watches[SERVER].done()
+
+
 async def test_one_replica_records_and_another_takes_over(database, redis):
     inventory = inventory_of(database.url, history={"interval": 0.1})
     store = HistoryStore(redis, inventory.history)
