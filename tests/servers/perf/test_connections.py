@@ -129,7 +129,7 @@ async def test_at_most_three_connections_across_databases_and_slow_work_leaves_o
 ):
     monkeypatch.setattr(pool, "IDLE_SECONDS", 0.3)
     opened, most = set(), 0
-    async with fleet_for(database.url) as fleet:
+    async with database.instance.new_database() as other, fleet_for(database.url) as fleet:
         driver = fleet.database("db")._pool._driver
         real_connect = driver.connect
 
@@ -148,7 +148,7 @@ async def test_at_most_three_connections_across_databases_and_slow_work_leaves_o
             return connection
 
         monkeypatch.setattr(driver, "connect", counted)
-        names = [None, "postgres", "template1"] if database.engine == "postgresql" else [None, "mysql", "sys"]
+        names = [None, "postgres", other.name] if database.engine == "postgresql" else [None, "mysql", "sys"]
         nap = [Statement(SLEEP[database.engine].format(0.05))]
         outcomes = await asyncio.gather(
             *(fleet.database("db", name).run(nap, is_urgent=True) for name in names * 3)
